@@ -1,0 +1,75 @@
+// Package textfile reads text as editors on any system save it.
+package textfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+// MaxSize bounds every input file. A pair for 2,000 hosts takes about 4 MiB.
+const MaxSize = 16 << 20
+
+// ErrTooLarge is returned for input past MaxSize.
+var ErrTooLarge = fmt.Errorf("larger than the limit of %d MiB", MaxSize>>20)
+
+// Read returns a file's bytes, up to MaxSize.
+func Read(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := ReadAll(f)
+	if errors.Is(err, ErrTooLarge) {
+		err = &fs.PathError{Op: "read", Path: path, Err: err}
+	}
+	return data, err
+}
+
+// ReadAll is io.ReadAll up to MaxSize.
+func ReadAll(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
+	if len(data) > MaxSize {
+		return nil, ErrTooLarge
+	}
+	return data, err
+}
+
+// Cause returns why a file could not be read, without its name.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// IsBareUTF16 reports whether data is UTF-16 without a byte order mark.
+func IsBareUTF16(data []byte) bool {
+	return len(data) >= 4 && (data[0] == 0) != (data[1] == 0) && (data[0] == 0) == (data[2] == 0) && (data[1] == 0) == (data[3] == 0)
+}
+
+// Normalize converts UTF-16 to UTF-8, drops the byte order mark and turns every
+// line end into LF. Bytes of any other encoding are left as they are.
+func Normalize(data []byte) []byte {
+	if IsBareUTF16(data) || bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		order := unicode.LittleEndian
+		if data[0] == 0 {
+			order = unicode.BigEndian
+		}
+		if decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err == nil {
+			data = decoded
+		}
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if bytes.IndexByte(data, '\r') >= 0 {
+		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	}
+	return data
+}

@@ -1,0 +1,313 @@
+package yamldoc
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+// Syntax says how forgiving a kind of file is.
+type Syntax struct {
+	Dialect Dialect
+	// FoldCase accepts keys in any letter case.
+	FoldCase bool
+	// BareLists accepts one value where a list is expected.
+	BareLists bool
+	// QuotedScalars accepts numbers and booleans as text.
+	QuotedScalars bool
+	// UnknownRule and InvalidRule replace unknown-field and yaml-invalid.
+	UnknownRule, InvalidRule string
+	// Hooks decode the types that have a shape of their own. v is addressable.
+	Hooks map[reflect.Type]func(d *Decoder, n *Node, v reflect.Value)
+	// Unknown sees a key that no field takes. It returns true if it has dealt with it.
+	Unknown func(d *Decoder, in reflect.Type, e *Entry) bool
+}
+
+// Decoder fills structs from nodes. It keeps going after a mistake, reports it
+// and marks the field as unread.
+type Decoder struct {
+	Syntax
+	Origins  *report.Origins
+	Findings []report.Finding
+
+	root  report.Path
+	trail []step
+	field *Field
+	// pending waits for the whole tree, so that no snippet is cut before every secret is known.
+	pending []func() report.Finding
+}
+
+// step is a path segment kept unformatted, as most are never needed.
+type step struct {
+	key   string
+	index int
+	entry *Entry
+}
+
+// Decode fills the struct that out points to from n, whose path is at. Fields
+// that n does not name keep their values, and an empty value clears one.
+func (d *Decoder) Decode(n *Node, at report.Path, out any) {
+	d.root, d.trail, d.field = at, nil, &Field{}
+	d.Value(n, reflect.ValueOf(out).Elem())
+	for _, finding := range d.pending {
+		d.Findings = append(d.Findings, finding())
+	}
+	d.pending = nil
+}
+
+// Path returns the path of the value being decoded.
+func (d *Decoder) Path() report.Path {
+	p := d.root
+	for _, s := range d.trail {
+		if s.entry != nil {
+			p = p.Key(s.key)
+		} else {
+			p = p.Index(s.index)
+		}
+	}
+	return p
+}
+
+// Key returns the nearest key, as it was typed.
+func (d *Decoder) Key() string {
+	for _, s := range slices.Backward(d.trail) {
+		if s.entry != nil {
+			return s.entry.Key
+		}
+	}
+	return "the file"
+}
+
+// Report adds a finding without marking anything unread.
+func (d *Decoder) Report(at report.Origin, rule string, severity report.Severity, message, fix string) {
+	d.pending = append(d.pending, func() report.Finding { return at.Finding(rule, severity, message, fix) })
+}
+
+// Fail reports that the value being decoded has the wrong form.
+func (d *Decoder) Fail(n *Node, message, fix string) {
+	d.fail(n, orDefault(d.field.rule, d.InvalidRule, RuleInvalid), message, fix)
+}
+
+func (d *Decoder) fail(n *Node, rule, message, fix string) {
+	at := n.Origin()
+	if last := len(d.trail) - 1; n.Kind != Scalar && last >= 0 && d.trail[last].entry != nil {
+		at = d.trail[last].entry.Origin()
+	}
+	d.Report(at, rule, report.Error, message, fix)
+	d.markUnread(d.Path())
+}
+
+func (d *Decoder) markUnread(p report.Path) {
+	if d.Origins != nil {
+		d.Origins.MarkUnread(p)
+	}
+}
+
+// Expect reports a node of another shape.
+func (d *Decoder) Expect(n *Node, kind Kind) bool {
+	if n.Kind == kind {
+		return true
+	}
+	if n.Kind == Scalar && d.unexpanded(n) {
+		return false
+	}
+	fix := map[Kind]string{
+		Scalar: "Write one value after the colon, in quotes if it starts with { or [ or holds \": \".",
+		Map:    "Write \"key: value\" lines indented below it, without \"- \".",
+		List:   "Start each item with \"- \", or write [a, b].",
+	}[kind]
+	d.fail(n, orDefault(d.InvalidRule, RuleInvalid), fmt.Sprintf("%s must be %s, but is %s", d.Key(), kind, n.Kind), fix)
+	return false
+}
+
+func orDefault(rules ...string) string {
+	return rules[slices.IndexFunc(rules, func(rule string) bool { return rule != "" })]
+}
+
+var rawJSON = reflect.TypeFor[json.RawMessage]()
+
+// Value decodes n into v.
+func (d *Decoder) Value(n *Node, v reflect.Value) {
+	if d.field.secret {
+		n.hide()
+	}
+	if hook := d.Hooks[v.Type()]; hook != nil {
+		hook(d, n, v)
+		return
+	}
+	switch {
+	case n.Kind == Null:
+		v.SetZero()
+	case v.Type() == rawJSON:
+		v.SetBytes(n.JSON(d.Dialect))
+	case v.Kind() == reflect.Pointer:
+		if v.IsNil() {
+			v.Set(reflect.New(v.Type().Elem()))
+		}
+		d.Value(n, v.Elem())
+	case isScalar(v):
+		d.scalar(n, v)
+	case v.Kind() == reflect.Slice:
+		d.list(n, v)
+	case v.Kind() == reflect.Map:
+		d.mapping(n, v)
+	default:
+		d.Struct(n, v)
+	}
+}
+
+// Below decodes the value of one entry into v.
+func (d *Decoder) Below(e *Entry, v reflect.Value) {
+	d.trail = append(d.trail, step{key: e.Name, entry: e})
+	d.Value(e.Value, v)
+	d.trail = d.trail[:len(d.trail)-1]
+}
+
+func (d *Decoder) list(n *Node, v reflect.Value) {
+	if !d.BareLists && !d.Expect(n, List) {
+		return
+	}
+	items := n.AsList()
+	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
+	for i, item := range items {
+		d.trail = append(d.trail, step{index: i})
+		if item.Kind == Null && d.BareLists {
+			d.Fail(item, "an item of "+d.Key()+" is empty", "Fill it in or remove its dash.")
+		} else {
+			d.Value(item, v.Index(i))
+		}
+		d.trail = d.trail[:len(d.trail)-1]
+	}
+}
+
+func (d *Decoder) mapping(n *Node, v reflect.Value) {
+	if !d.Expect(n, Map) {
+		return
+	}
+	if v.IsNil() {
+		v.Set(reflect.MakeMapWithSize(v.Type(), len(n.Entries)))
+	}
+	for i := range n.Entries {
+		value := reflect.New(v.Type().Elem()).Elem()
+		d.Below(&n.Entries[i], value)
+		v.SetMapIndex(reflect.ValueOf(n.Entries[i].Name).Convert(v.Type().Key()), value)
+	}
+}
+
+// Struct decodes a mapping into a struct, passing over the struct's own hook.
+func (d *Decoder) Struct(n *Node, v reflect.Value) {
+	if !d.Expect(n, Map) {
+		return
+	}
+	outer, fields := d.field, Fields(v.Type())
+	for i := range n.Entries {
+		e := &n.Entries[i]
+		f := findField(fields, func(f *Field) bool { return f.accepts(e.Key, d.FoldCase) })
+		if f == nil {
+			f = d.unknown(n, e, v.Type())
+		} else if d.overshadowed(n, e, f) {
+			continue
+		}
+		if f != nil {
+			e.Name, d.field = f.Key, f
+			d.Below(e, v.FieldByIndex(f.Index))
+		}
+	}
+	d.field = outer
+}
+
+// overshadowed reports two spellings of one key. As in the installer, the one
+// later in byte order wins.
+func (d *Decoder) overshadowed(n *Node, e *Entry, f *Field) bool {
+	if !d.FoldCase && len(f.Aliases) == 0 {
+		return false
+	}
+	for _, other := range n.Entries {
+		if other.Key > e.Key && f.accepts(other.Key, d.FoldCase) {
+			severity := report.Error
+			if d.FoldCase {
+				severity = report.Warning
+			}
+			d.Report(e.Origin(), RuleDuplicateKey, severity, fmt.Sprintf("%s and %s on line %d are the same key, and this one is lost", e.Key, other.Key, other.Line), "Keep one of the two.")
+			e.Name = ""
+			return true
+		}
+	}
+	return false
+}
+
+// unknown reports a key that no field takes. It returns the field that was
+// probably meant, so that a slip in a key is not also reported as a missing value.
+func (d *Decoder) unknown(n *Node, e *Entry, in reflect.Type) *Field {
+	if d.Unknown != nil && d.Unknown(d, in, e) {
+		return nil
+	}
+	fields := Fields(in)
+	meant := findField(fields, func(f *Field) bool { return slices.Contains(f.mistaken, e.Key) })
+	if meant == nil {
+		closest := words.Closest(e.Key, keysOf(fields))
+		meant = findField(fields, func(f *Field) bool { return f.Key == closest })
+	}
+	message, fix := "unknown key "+words.Quote(e.Key), "Remove it, or check its indentation. The keys here are "+words.And(keysOf(fields))+"."
+	if len(d.trail) > 0 {
+		message += " in " + d.Key()
+	}
+	switch key, _, cut := strings.Cut(e.Key, ":"); {
+	case meant != nil:
+		message += "; did you mean " + strconv.Quote(meant.Key) + "?"
+		fix = "Rename it to " + meant.Key + "."
+	case cut && slices.Contains(keysOf(fields), key):
+		message, fix = "the colon after "+key+" has no space behind it", "Write \"key: value\"."
+		d.markUnread(d.Path().Key(key))
+	case len(fields) == 0:
+		fix = "Remove it: " + d.Key() + " takes no keys."
+	default:
+		d.markMisplaced(e)
+	}
+	d.Report(e.Origin(), orDefault(d.UnknownRule, RuleUnknownField), report.Error, message, fix)
+	if meant == nil {
+		return nil
+	}
+	if taken := n.Entry(meant.Key); taken != nil && taken != e {
+		return nil
+	}
+	// The value may have the shape of what the user had in mind, which is no second mistake.
+	if !fits(e.Value, meant.Type, d.BareLists) || slices.Contains(meant.mistaken, e.Key) {
+		if meant.secret {
+			e.Value.hide()
+		}
+		d.markUnread(d.Path().Key(meant.Key))
+		return nil
+	}
+	return meant
+}
+
+// markMisplaced allows for a key that is indented one level too deep or too
+// shallow: its absence from the right place is not reported again.
+func (d *Decoder) markMisplaced(e *Entry) {
+	here := d.Path()
+	for i := len(here) - 1; i > len(d.root)-1; i-- {
+		if here[i] == '/' {
+			d.markUnread(here[:i].Key(e.Key))
+		}
+	}
+}
+
+func fits(n *Node, t reflect.Type, bareLists bool) bool {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	switch {
+	case isScalar(reflect.New(t).Elem()):
+		return n.Kind == Scalar
+	case t.Kind() == reflect.Slice:
+		return n.Kind == List || bareLists
+	}
+	return n.Kind == Map
+}

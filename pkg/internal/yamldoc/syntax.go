@@ -1,0 +1,88 @@
+package yamldoc
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+var (
+	templateTag  = regexp.MustCompile(`^[^#]*(\{\{|\{%|\$\{|\$\()`)
+	conflictMark = regexp.MustCompile(`^(<{7}|={7}|>{7})( |$)`)
+	leadingTab   = regexp.MustCompile(`^ *\t\s*[^\s#]`)
+	missingSpace = regexp.MustCompile(`^[\s-]*[A-Za-z][\w-]*:[^\s/]`)
+	strayLine    = regexp.MustCompile("^\\s*(```|cat .*<<|EOF$)")
+)
+
+// syntaxError reports a parser error by its likely cause. The parser's own
+// words, such as "did not find expected key", rarely name it.
+func (p *parser) syntaxError(err error) {
+	load, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		p.report(p.File.At(1, 1), RuleInvalid, "the file is not valid YAML", "Check that this is the right file.")
+		return
+	}
+	lines := p.File.Lines()
+	line := min(max(load.Mark.Line, 1), len(lines))
+	if strings.Contains(load.Message, "depth") || strings.Contains(load.Message, "excessive") {
+		p.report(p.File.At(line, load.Mark.Column), RuleLimit, "values are nested or repeated too deeply", "Flatten the file; no valid setting lies that deep.")
+		return
+	}
+
+	// The parser often notices one line late, or where the enclosing value began.
+	for _, n := range []int{line, line - 1, load.ContextMark.Line} {
+		if n < 1 || n > len(lines) {
+			continue
+		}
+		if rule, message, fix := diagnose(lines[n-1]); rule != "" {
+			text := lines[n-1]
+			p.report(p.File.At(n, len(text)-len(strings.TrimLeft(text, " "))+1), rule, message, fix)
+			return
+		}
+	}
+
+	at, message := p.File.At(line, load.Mark.Column), load.Message
+	fix := "Check the indentation of this line and the one above, and quote a value that holds \": \" or \" #\"."
+	context := p.File.At(load.ContextMark.Line, load.ContextMark.Column)
+	switch {
+	case strings.Contains(message, "anchor"):
+		// The parser's message repeats the name, which may be a password that starts with *.
+		message, fix = "this alias names no anchor above it", "Put the value in quotes if it starts with *, or define the anchor first."
+	case strings.Contains(load.ContextMsg, "quoted scalar") && !strings.Contains(message, "escape"):
+		at, message, fix = context, "this quote is never closed", "Add the closing quote."
+	case strings.Contains(message, "escape"):
+		fix = "Use single quotes around a value that holds a backslash."
+	case strings.Contains(load.ContextMsg, "flow"):
+		at, message, fix = context, "this bracket or brace is not closed, or a comma inside it is missing", "Close it, and quote any value inside that holds a comma, bracket or brace."
+	case strings.Contains(load.ContextMsg, "simple key"):
+		at, message, fix = context, "this line is neither \"key: value\" nor part of the value above", "Add the colon, or indent the line if it continues a value."
+	}
+	p.report(at, RuleInvalid, "not valid YAML: "+message, fix)
+}
+
+func diagnose(line string) (rule, message, fix string) {
+	switch {
+	case leadingTab.MatchString(line):
+		return RuleInvalid, "this line is indented with a tab, which YAML forbids", "Indent with spaces."
+	case conflictMark.MatchString(line):
+		return RuleInvalid, "this is a merge conflict marker", "Resolve the conflict and remove the markers."
+	case strayLine.MatchString(line):
+		return RuleInvalid, "this line was copied with the YAML but is not part of it", "Remove it."
+	case templateTag.MatchString(line):
+		return RuleTemplate, "this line holds a template expression that was never expanded", fixTemplate
+	case missingSpace.MatchString(line):
+		return RuleInvalid, "the colon after this key has no space behind it", "Write \"key: value\"."
+	}
+	return "", "", ""
+}
+
+const fixTemplate = "Write the value itself, or run the file through its template tool first."
+
+var placeholder = regexp.MustCompile(`\{\{.*\}\}|\{%.*%\}|\$\(.*\)|\$\{.*\}|^\$[A-Za-z_]\w*|^<[A-Za-z][^<>]*>$`)
+
+// IsPlaceholder reports whether s waits for a template tool, a shell or a person to fill it in.
+func IsPlaceholder(s string) bool {
+	return strings.ContainsAny(s, "{$<") && placeholder.MatchString(s)
+}

@@ -1,0 +1,84 @@
+// Package report holds findings, the origins that point them at what the user
+// wrote, and their output formats.
+package report
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Severity says whether a finding stops a build.
+type Severity string
+
+// An Error stops render and build. A Warning fails only a strict lint.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// Rule describes one kind of finding.
+type Rule struct {
+	ID string `json:"id"`
+	// Severity is the usual one; a finding may differ where Summary says so.
+	Severity    Severity `json:"severity"`
+	Summary     string   `json:"summary"`
+	Consequence string   `json:"consequence"`
+	Fix         string   `json:"fix"`
+}
+
+// Finding is one mistake at one place. Line and Column count from 1.
+type Finding struct {
+	Rule     string   `json:"rule"`
+	Severity Severity `json:"severity,omitempty"`
+	File     string   `json:"file"`
+	Line     int      `json:"line"`
+	Column   int      `json:"column"`
+	Message  string   `json:"message"`
+	Fix      string   `json:"fix"`
+	// Snippet is the source line with its secrets masked, if there is one to show.
+	Snippet string `json:"-"`
+}
+
+// Report is the outcome of checking one or more sources.
+type Report struct {
+	Findings []Finding `json:"findings"`
+	// Skipped lists the checks that could not be made. They have no severity
+	// and never fail a run.
+	Skipped []Finding `json:"skipped,omitempty"`
+	// Sources names what was checked.
+	Sources []string `json:"-"`
+}
+
+// Add appends another report.
+func (r *Report) Add(other Report) {
+	r.Findings = append(r.Findings, other.Findings...)
+	r.Skipped = append(r.Skipped, other.Skipped...)
+	r.Sources = append(r.Sources, other.Sources...)
+}
+
+// Count returns the number of findings of one severity.
+func (r *Report) Count(s Severity) int {
+	n := 0
+	for _, f := range r.Findings {
+		if f.Severity == s {
+			n++
+		}
+	}
+	return n
+}
+
+// Sort puts the findings in file order and drops exact repeats, which anchors
+// and shared site files produce.
+func (r *Report) Sort() {
+	r.Findings, r.Skipped = sorted(r.Findings), sorted(r.Skipped)
+}
+
+func sorted(findings []Finding) []Finding {
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(
+			cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column),
+			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message),
+		)
+	})
+	return slices.Compact(findings)
+}

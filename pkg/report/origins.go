@@ -1,0 +1,154 @@
+package report
+
+// Origin is a place in a file that the user wrote. Line and Column count from 1.
+type Origin struct {
+	File         string
+	Line, Column int
+	// Key is the nearest key as it was typed, or a table's cell.
+	Key string
+	// Exact is false when the field is not written and this is what encloses it.
+	Exact bool
+	// Lines gives the text of File for snippets. It may be nil.
+	Lines Lines
+}
+
+// Lines returns one line of a file with its secrets masked.
+type Lines interface {
+	Snippet(line int) string
+}
+
+// Locator finds the origin of a field inside one document.
+type Locator interface {
+	Locate(keys []string) Origin
+}
+
+// Finding returns a finding at this place.
+func (o Origin) Finding(rule string, severity Severity, message, fix string) Finding {
+	f := Finding{Rule: rule, Severity: severity, File: o.File, Line: max(o.Line, 1), Column: max(o.Column, 1), Message: message, Fix: fix}
+	if o.Lines != nil {
+		f.Snippet = o.Lines.Snippet(f.Line)
+	}
+	return f
+}
+
+// Origins maps each field of a pair to the place it came from. It also knows
+// which fields could not be read, so that one mistake gives one finding.
+// The zero value is ready to use.
+type Origins struct {
+	documents map[Path]Locator
+	links     map[Path]Path
+	faults    Faults
+}
+
+// Mount makes a document answer for everything at or below p.
+func (o *Origins) Mount(p Path, document Locator) {
+	if o.documents == nil {
+		o.documents = map[Path]Locator{}
+	}
+	o.documents[p] = document
+}
+
+// Link records that the field p, and whatever lies below it and has no link of
+// its own, was made from the field source.
+func (o *Origins) Link(p, source Path) {
+	if o.links == nil {
+		o.links = map[Path]Path{}
+	}
+	o.links[p] = source
+}
+
+// Relink is Link for a field that is replaced whole: it forgets the links below p.
+func (o *Origins) Relink(p, source Path) {
+	for old := range o.links {
+		if old.Within(p) {
+			delete(o.links, old)
+		}
+	}
+	o.Link(p, source)
+}
+
+// Resolve returns the path that the user wrote for p.
+func (o *Origins) Resolve(p Path) Path {
+	// A rendered field may be converted once more, as a deprecated key in a patch is.
+	const maxHops = 3
+	for range maxHops {
+		next := o.follow(p)
+		if next == p {
+			break
+		}
+		p = next
+	}
+	return p
+}
+
+func (o *Origins) follow(p Path) Path {
+	for at := p; at != ""; at = at.parent() {
+		if source, ok := o.links[at]; ok {
+			return source + p[len(at):]
+		}
+	}
+	return p
+}
+
+// Of returns the origin of p, or of the nearest field around it that is written.
+func (o *Origins) Of(p Path) Origin {
+	p = o.Resolve(p)
+	for at := p; at != ""; at = at.parent() {
+		if document, ok := o.documents[at]; ok {
+			return document.Locate(p[len(at):].segments())
+		}
+	}
+	return Origin{}
+}
+
+// MarkUnread records that the value at p has been reported and cannot be relied on.
+func (o *Origins) MarkUnread(p Path) { o.faults.Add(p) }
+
+// Unread reports whether p, or a field around it, could not be read.
+func (o *Origins) Unread(p Path) bool {
+	return !o.faults.Empty() && (o.faults.Covers(p) || o.faults.Covers(o.Resolve(p)))
+}
+
+// Sound reports whether p, the fields around it and those inside it were all read.
+func (o *Origins) Sound(p Path) bool {
+	return o.faults.Empty() || !o.faults.Touches(p) && !o.faults.Touches(o.Resolve(p))
+}
+
+// Faults is a set of fields that are known to be wrong. The zero value is empty.
+type Faults struct {
+	// at is true for a faulty field and false for one that only holds one.
+	at map[Path]bool
+}
+
+// Add puts p in the set.
+func (f *Faults) Add(p Path) {
+	if f.at == nil {
+		f.at = map[Path]bool{}
+	}
+	f.at[p] = true
+	for p = p.parent(); p != ""; p = p.parent() {
+		if _, seen := f.at[p]; seen {
+			break
+		}
+		f.at[p] = false
+	}
+}
+
+// Empty reports whether nothing was added.
+func (f *Faults) Empty() bool { return len(f.at) == 0 }
+
+// Covers reports whether p or a field around it is in the set.
+func (f *Faults) Covers(p Path) bool {
+	for ; p != ""; p = p.parent() {
+		if f.at[p] {
+			return true
+		}
+	}
+	return false
+}
+
+// Touches reports whether p, a field around it or one inside it is in the set.
+func (f *Faults) Touches(p Path) bool {
+	_, holds := f.at[p]
+	return holds || f.Covers(p)
+}

@@ -1,0 +1,128 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/okdiso/okdiso/pkg/internal/words"
+)
+
+const (
+	styleBold    = "1"
+	styleDim     = "2"
+	styleError   = "1;31"
+	styleWarning = "1;33"
+	styleFix     = "32"
+
+	// snippetWidth keeps a long line, such as a key, from flooding the terminal.
+	snippetWidth = 110
+)
+
+type textWriter struct {
+	*bufio.Writer
+	color bool
+}
+
+func (r *Report) writeText(out io.Writer, opts Options) error {
+	w := textWriter{bufio.NewWriter(out), opts.Color}
+	consequences := map[string]string{}
+	for _, rule := range opts.Rules {
+		consequences[rule.ID] = rule.Consequence
+	}
+	for _, f := range r.Findings {
+		w.finding(f, consequences[f.Rule])
+		// Saying why once is enough when many hosts share a mistake.
+		delete(consequences, f.Rule)
+	}
+	for _, f := range r.Skipped {
+		fmt.Fprintln(w, w.paint(styleDim, words.Printable(fmt.Sprintf("%s: skipped: %s [%s]", f.place(), f.Message, f.Rule))))
+	}
+	fmt.Fprintln(w, r.summary())
+	return w.Flush()
+}
+
+func (f Finding) place() string { return fmt.Sprintf("%s:%d:%d", f.File, f.Line, f.Column) }
+
+func (w textWriter) finding(f Finding, consequence string) {
+	style := styleError
+	if f.Severity == Warning {
+		style = styleWarning
+	}
+	fmt.Fprintf(w, "%s %s %s %s\n", w.paint(styleBold, words.Printable(f.place())+":"),
+		w.paint(style, string(f.Severity)+":"), words.Printable(f.Message), w.paint(styleDim, "["+f.Rule+"]"))
+	if strings.TrimSpace(f.Snippet) != "" {
+		number := strconv.Itoa(f.Line)
+		line, indent, length := excerpt(f.Snippet, f.Column)
+		fmt.Fprintf(w, "  %s %s\n", w.paint(styleDim, number+" |"), line)
+		fmt.Fprintf(w, "  %s %s%s\n", w.paint(styleDim, strings.Repeat(" ", len(number))+" |"),
+			strings.Repeat(" ", indent), w.paint(style, strings.Repeat("^", length)))
+	}
+	if consequence != "" {
+		fmt.Fprintf(w, "  %s %s\n", w.paint(styleDim, "why:"), consequence)
+	}
+	if f.Fix != "" {
+		fmt.Fprintf(w, "  %s %s\n", w.paint(styleFix, "fix:"), words.Printable(f.Fix))
+	}
+	fmt.Fprintln(w)
+}
+
+// excerpt cuts a line down to the part around column, and measures in terminal
+// cells where the word at that column starts and how long it is.
+func excerpt(snippet string, column int) (line string, indent, length int) {
+	runes := []rune(strings.ReplaceAll(snippet, "\t", " "))
+	at := min(max(column-1, 0), len(runes))
+	if at > snippetWidth-30 {
+		runes = append([]rune("…"), runes[at-40:]...)
+		at = 41
+	}
+	if len(runes) > snippetWidth {
+		runes = append(runes[:snippetWidth], '…')
+	}
+	end := at
+	for end < len(runes) && !unicode.IsSpace(runes[end]) && !strings.ContainsRune(",]}", runes[end]) {
+		end++
+	}
+	return words.Printable(string(runes)), cells(runes[:at]), max(cells(runes[at:end]), 1)
+}
+
+func cells(runes []rune) int {
+	n := 0
+	for _, r := range words.Printable(string(runes)) {
+		n++
+		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+			n++
+		}
+	}
+	return n
+}
+
+func (w textWriter) paint(style, s string) string {
+	if !w.color {
+		return s
+	}
+	return "\x1b[" + style + "m" + s + "\x1b[0m"
+}
+
+func (r *Report) summary() string {
+	s := "No findings"
+	if len(r.Findings) > 0 {
+		s = words.Count(r.Count(Error), "error") + ", " + words.Count(r.Count(Warning), "warning")
+	}
+	switch len(r.Sources) {
+	case 0:
+	case 1:
+		s += " in " + words.Printable(r.Sources[0])
+	default:
+		s += " in " + words.Count(len(r.Sources), "source")
+	}
+	if len(r.Skipped) > 0 {
+		s += "; " + words.Count(len(r.Skipped), "check") + " skipped"
+	}
+	return s
+}
