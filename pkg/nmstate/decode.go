@@ -1,0 +1,139 @@
+package nmstate
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+// outsideKey is valid nmstate that only a real nmstatectl can convert.
+type outsideKey struct {
+	name string
+	at   report.Origin
+}
+
+// Keys that `nmstatectl show` prints and gc passes over.
+var unusedKeys = map[reflect.Type]string{
+	reflect.TypeFor[Interface]():     "driver permanent-mac-address min-mtu max-mtu",
+	reflect.TypeFor[IP]():            "allow-extra-address",
+	reflect.TypeFor[Address]():       "preferred-life-time preferred-lft preferred-left mptcp-flags",
+	reflect.TypeFor[LLDP]():          "neighbors",
+	reflect.TypeFor[BridgeOptions](): "gc-timer hello-timer",
+	reflect.TypeFor[Routes]():        "running",
+	reflect.TypeFor[DNS]():           "running",
+}
+
+var outsideKeys = map[reflect.Type]string{
+	reflect.TypeFor[State](): "ovs-db ovn",
+	reflect.TypeFor[Interface](): "802.1x ethtool mptcp copy-mac-from dispatch ovs-db veth vrf vxlan infiniband macsec mac-vlan mac-vtap " +
+		"ipvlan hsr protocol libreswan patch dpdk ip-tunnel pci-address alt-names",
+	reflect.TypeFor[IP]():             "forwarding prefix-route-metric",
+	reflect.TypeFor[EthernetConfig](): "sr-iov",
+	reflect.TypeFor[VLANConfig]():     "ingress-qos-map egress-qos-map",
+	reflect.TypeFor[BridgeConfig]():   "allow-extra-patch-ports",
+	reflect.TypeFor[BridgePort]():     "link-aggregation",
+	reflect.TypeFor[BridgeOptions](): "group-addr hash-max multicast-last-member-count " +
+		"multicast-last-member-interval multicast-membership-interval multicast-querier multicast-querier-interval " +
+		"multicast-query-interval multicast-query-response-interval multicast-query-use-ifaddr multicast-router " +
+		"multicast-startup-query-count multicast-startup-query-interval vlan-protocol vlan-default-pvid " +
+		"rstp mcast-snooping-enable fail-mode datapath",
+	reflect.TypeFor[Route](): "mtu initcwnd initrwnd quickack advmss lock-mtu vrf-name",
+}
+
+var (
+	subsetTypes  = []string{Ethernet, Bond, VLAN, LinuxBridge}
+	outsideTypes = strings.Fields("ovs-bridge ovs-interface dummy veth vrf vxlan infiniband macsec mac-vlan mac-vtap loopback ipsec ipvlan hsr xfrm tun dispatch ip-tunnel")
+)
+
+// Parse reads a file as nmstatectl does. The state is nil if there is an error among the findings.
+func Parse(name string, data []byte) (*State, []report.Finding) {
+	doc := yamldoc.ParseOne(name, data, yamldoc.AsTyped)
+	result := report.Report{Findings: doc.Findings}
+	if doc.Root == nil {
+		return nil, result.Findings
+	}
+	const root = report.Path("nmstate")
+	var origins report.Origins
+	origins.Mount(root, doc.Root)
+	state, findings := Decode(doc.Root, root, yamldoc.AsTyped, &origins)
+	result.Findings = append(result.Findings, findings...)
+	if origins.Sound(root) {
+		for _, p := range state.Check() {
+			result.Findings = append(result.Findings, origins.Of(root+p.Path).Finding(p.Rule, report.Error, p.Message, p.Fix))
+		}
+	}
+	if result.Sort(); result.Failed(false) {
+		state = nil
+	}
+	return state, result.Findings
+}
+
+// Decode reads a state that is part of a larger file. It is how okdiso's own
+// loaders share this package; other programs use Parse.
+func Decode(n *yamldoc.Node, at report.Path, dialect yamldoc.Dialect, origins *report.Origins) (*State, []report.Finding) {
+	s := &State{source: n, dialect: dialect}
+	d := yamldoc.Decoder{Origins: origins, Syntax: yamldoc.Syntax{
+		Dialect: dialect, QuotedScalars: true, UnknownRule: ruleInvalid, InvalidRule: ruleInvalid,
+		Unknown: s.unknownKey,
+		Hooks: map[reflect.Type]func(*yamldoc.Decoder, *yamldoc.Node, reflect.Value){
+			reflect.TypeFor[Interface]():         s.decodeInterface,
+			reflect.TypeFor[map[string]string](): s.decodeBondOptions,
+			reflect.TypeFor[STP]():               decodeSTP,
+		},
+	}}
+	if n.Kind != yamldoc.Null {
+		d.Decode(n, at, s)
+	}
+	return s, d.Findings
+}
+
+func (s *State) unknownKey(d *yamldoc.Decoder, in reflect.Type, e *yamldoc.Entry) bool {
+	switch {
+	case slices.Contains(strings.Fields(unusedKeys[in]), e.Key):
+	case slices.Contains(strings.Fields(outsideKeys[in]), e.Key):
+		s.outside = append(s.outside, outsideKey{e.Key, e.Origin()})
+	case in == reflect.TypeFor[Interface]() && (e.Key == "routes" || e.Key == "dns-resolver" || e.Key == "route-rules"):
+		d.Fail(e.Value, e.Key+" is indented under an interface", "Move it out, to the same level as interfaces.")
+	default:
+		return false
+	}
+	return true
+}
+
+func (s *State) decodeInterface(d *yamldoc.Decoder, n *yamldoc.Node, v reflect.Value) {
+	d.Struct(n, v)
+	iface := v.Addr().Interface().(*Interface)
+	if slices.Contains(outsideTypes, iface.Type) {
+		s.outside = append(s.outside, outsideKey{"type: " + iface.Type, n.Entry("type").Origin()})
+	}
+	if iface.Identifier == "pci-address" {
+		s.outside = append(s.outside, outsideKey{"identifier: pci-address", n.Entry("identifier").Origin()})
+	}
+}
+
+// decodeBondOptions takes each value as text, since an option may be a number, a word or a boolean.
+func (s *State) decodeBondOptions(d *yamldoc.Decoder, n *yamldoc.Node, v reflect.Value) {
+	if n.Kind == yamldoc.Null || !d.Expect(n, yamldoc.Map) {
+		return
+	}
+	options := map[string]string{}
+	for _, e := range n.Entries {
+		switch {
+		case slices.Contains(newerBondOptions, e.Key):
+			s.outside = append(s.outside, outsideKey{e.Key, e.Origin()})
+		case e.Value.Kind != yamldoc.Null && d.Expect(e.Value, yamldoc.Scalar):
+			options[e.Key], _ = e.Value.Read(d.Dialect)
+		}
+	}
+	v.Set(reflect.ValueOf(options))
+}
+
+// decodeSTP lets through the bare boolean that an Open vSwitch bridge takes.
+func decodeSTP(d *yamldoc.Decoder, n *yamldoc.Node, v reflect.Value) {
+	if _, t := n.Read(d.Dialect); t != yamldoc.Bool {
+		d.Struct(n, v)
+	}
+}
