@@ -1,0 +1,104 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
+	"github.com/okdiso/okdiso/pkg/nmstate"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+// Parse reads a hand-written pair as the installer does and applies its
+// defaults. Each File's Name is the path to show in findings; agent may be nil.
+// The pair is nil if a file is not YAML. Otherwise it holds whatever could be
+// read, and origins knows what could not.
+func Parse(install File, agent *File, origins *report.Origins) (*Pair, []report.Finding) {
+	p := &Pair{written: []File{{InstallFile, install.Data}}}
+	findings, ok := parseFile(install, InstallPath, &p.Install, origins)
+	if agent == nil {
+		origins.Mount(AgentPath, &yamldoc.Node{File: &yamldoc.File{Name: install.Name}, Line: 1, Column: 1})
+	} else {
+		more, agentOK := parseFile(*agent, AgentPath, &p.Agent, origins)
+		findings, ok = append(findings, more...), ok && agentOK
+		p.written = append(p.written, File{AgentFile, agent.Data})
+	}
+	if !ok {
+		return nil, findings
+	}
+	origins.Link(ExtrasPath, InstallPath.Key("extras"))
+	p.ApplyDefaults(origins)
+	return p, findings
+}
+
+func parseFile(f File, at report.Path, out any, origins *report.Origins) ([]report.Finding, bool) {
+	doc := yamldoc.ParseOne(f.Name, f.Data, yamldoc.Installer)
+	if doc.Root == nil {
+		return doc.Findings, false
+	}
+	if doc.Root.Kind != yamldoc.Map {
+		return append(doc.Findings, doc.Root.Origin().Finding(yamldoc.RuleInvalid, report.Error,
+			"the file's first document is "+doc.Root.Kind.String()+", but must be a mapping", "Start the file with apiVersion, and check that it is the right one.")), false
+	}
+	origins.Mount(at, doc.Root)
+	d := decoder(origins)
+	d.Dialect, d.FoldCase = yamldoc.Installer, true
+	d.Decode(doc.Root, at, out)
+	return append(doc.Findings, d.Findings...), true
+}
+
+// Patch applies a JSON merge patch, written at the path source, to an
+// install-config that has no defaults yet. It is for okdiso's own renderer.
+func (ic *InstallConfig) Patch(patch *yamldoc.Node, source report.Path, origins *report.Origins) []report.Finding {
+	d := decoder(origins)
+	d.BareLists = true
+	d.Decode(patch, source, ic)
+	linkPatch(patch, InstallPath, source, origins)
+	return d.Findings
+}
+
+func linkPatch(n *yamldoc.Node, at, source report.Path, origins *report.Origins) {
+	if n.Kind != yamldoc.Map {
+		origins.Relink(at, source)
+	} else if !origins.Of(at).Exact {
+		origins.Link(at, source)
+	}
+	for _, e := range n.Entries {
+		linkPatch(e.Value, at.Key(e.Name), source.Key(e.Name), origins)
+	}
+}
+
+func decoder(origins *report.Origins) *yamldoc.Decoder {
+	return &yamldoc.Decoder{Origins: origins, Syntax: yamldoc.Syntax{
+		Unknown: unknownKey,
+		Hooks: map[reflect.Type]func(*yamldoc.Decoder, *yamldoc.Node, reflect.Value){
+			reflect.TypeFor[*nmstate.State](): decodeNetworkConfig,
+		},
+	}}
+}
+
+// decodeNetworkConfig keeps even an empty value, which the installer counts as present.
+func decodeNetworkConfig(d *yamldoc.Decoder, n *yamldoc.Node, v reflect.Value) {
+	state, findings := nmstate.Decode(n, d.Path(), d.Dialect, d.Origins)
+	d.Findings = append(d.Findings, findings...)
+	v.Set(reflect.ValueOf(state))
+}
+
+var (
+	otherPlatforms = strings.Fields("vsphere nutanix external aws azure gcp ibmcloud openstack ovirt powervs powervc libvirt")
+	objectMetaKeys = strings.Fields("generateName selfLink uid resourceVersion generation deletionTimestamp deletionGracePeriodSeconds ownerReferences finalizers managedFields")
+)
+
+func unknownKey(d *yamldoc.Decoder, in reflect.Type, e *yamldoc.Entry) bool {
+	switch {
+	case in == reflect.TypeFor[Metadata]():
+		return slices.Contains(objectMetaKeys, e.Key)
+	case in == reflect.TypeFor[Platform]() && slices.Contains(otherPlatforms, strings.ToLower(e.Key)):
+		d.Report(e.Origin(), "platform-invalid", report.Error, "okdiso does not support platform "+words.Quote(e.Key), "Use baremetal or none.")
+		d.Origins.MarkUnread(d.Path())
+		return true
+	}
+	return false
+}
