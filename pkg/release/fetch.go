@@ -1,0 +1,222 @@
+package release
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/internal/disk"
+)
+
+const (
+	installerName = "openshift-install"
+	hostPlatform  = runtime.GOOS + "/" + runtime.GOARCH
+	// imageSuffix ends the name of a release's note of which base ISO it uses.
+	imageSuffix = ".image"
+)
+
+// archiveNames gives the word for each platform in the installer archives' names.
+var archiveNames = map[string]string{
+	"linux/amd64":  "linux",
+	"linux/arm64":  "linux-arm64",
+	"darwin/amd64": "mac",
+	"darwin/arm64": "mac-arm64",
+}
+
+var sha256Pattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+// Installer returns the release's installer for this machine, downloading it if
+// need be.
+func (c *Cache) Installer(ctx context.Context, version string) (*Installer, error) {
+	file, err := c.FetchInstaller(ctx, version, hostPlatform)
+	if err != nil {
+		return nil, err
+	}
+	// A copy by way of a USB stick or an archive often loses the mode.
+	if info, err := os.Stat(file); err == nil && info.Mode()&0o100 == 0 {
+		_ = os.Chmod(file, 0o755)
+	}
+	installer, err := OpenInstaller(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	return installer, installer.Require(version)
+}
+
+// HasInstaller reports whether the release's installer for this machine has been
+// downloaded.
+func (c *Cache) HasInstaller(version string) bool {
+	return checkVersion(version) == nil && disk.Exists(c.installerPath(version, hostPlatform)+stampSuffix)
+}
+
+func (c *Cache) installerPath(version, platform string) string {
+	return c.path("releases", version, strings.ReplaceAll(platform, "/", "-"), installerName)
+}
+
+// FetchInstaller caches the release's installer for a platform such as
+// linux/amd64, which need not be this machine's, and returns its path.
+func (c *Cache) FetchInstaller(ctx context.Context, version, platform string) (string, error) {
+	if err := checkVersion(version); err != nil {
+		return "", err
+	}
+	word, ok := archiveNames[platform]
+	if !ok {
+		return "", fmt.Errorf("OKD has no installer for %q; it has %s", platform, strings.Join(slices.Sorted(maps.Keys(archiveNames)), ", "))
+	}
+	file := c.installerPath(version, platform)
+	missing := &MissingError{
+		What:  fmt.Sprintf("the installer of %s for %s", version, platform),
+		Path:  file,
+		Fetch: fmt.Sprintf("okdiso fetch %s --platform %s", version, platform),
+	}
+	return file, c.ensure(ctx, file, missing, func() error {
+		name := fmt.Sprintf("%s-%s-%s.tar.gz", installerName, word, version)
+		sum, err := c.publishedSum(ctx, version, name)
+		if err != nil {
+			return err
+		}
+		archive := file + ".tar.gz"
+		if err := c.download(ctx, name, join(c.opts.ReleaseURL, version, name), sum, archive); err != nil {
+			return err
+		}
+		if err := unpack(ctx, archive, file); err != nil {
+			// As a whole partial file it is not downloaded again.
+			_ = os.Rename(archive, archive+".partial")
+			return fmt.Errorf("unpack %s: %w", name, err)
+		}
+		return os.Remove(archive)
+	})
+}
+
+// publishedSum looks a file up in the release's sha256sum.txt.
+func (c *Cache) publishedSum(ctx context.Context, version, name string) (string, error) {
+	address := join(c.opts.ReleaseURL, version, "sha256sum.txt")
+	var text []byte
+	err := c.retry(ctx, "sha256sum.txt", func() (bool, error) {
+		return false, c.get(ctx, address, 0, func(_ *http.Response, body io.Reader) (err error) {
+			text, err = io.ReadAll(io.LimitReader(body, 1<<20))
+			return err
+		})
+	})
+	if status, ok := errors.AsType[*statusError](err); ok && status.code == http.StatusNotFound {
+		return "", fmt.Errorf("release %s was not found: there is no %s", version, redact(address))
+	}
+	if err != nil {
+		return "", fmt.Errorf("download %s: %w", redact(address), err)
+	}
+	sum, ok := findSum(string(text), name)
+	if !ok {
+		return "", fmt.Errorf("%s has no checksum for %s", redact(address), name)
+	}
+	return sum, nil
+}
+
+func findSum(text, name string) (string, bool) {
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+		fields := strings.Fields(line)
+		if len(fields) != 2 || path.Clean(strings.TrimPrefix(fields[1], "*")) != name {
+			continue
+		}
+		if sum := strings.ToLower(fields[0]); sha256Pattern.MatchString(sum) {
+			return sum, true
+		}
+	}
+	return "", false
+}
+
+// unpack takes the installer, and nothing else, out of its archive.
+func unpack(ctx context.Context, archive, file string) error {
+	f, err := os.Open(archive)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	unzipped, err := gzip.NewReader(disk.Reader(ctx, f))
+	if err != nil {
+		return err
+	}
+	for members := tar.NewReader(unzipped); ; {
+		header, err := members.Next()
+		if errors.Is(err, io.EOF) {
+			return errors.New("it holds no " + installerName)
+		}
+		if err != nil {
+			return err
+		}
+		if header.Typeflag != tar.TypeReg || path.Clean(header.Name) != installerName {
+			continue
+		}
+		if header.Size > maxDownload {
+			return fmt.Errorf("its %s is larger than %d GiB", installerName, maxDownload>>30)
+		}
+		h := sha256.New()
+		if err := disk.Write(file, io.TeeReader(members, h), 0o755); err != nil {
+			return err
+		}
+		return writeStamp(file, hex.EncodeToString(h.Sum(nil)))
+	}
+}
+
+// BaseISO returns the path of the live ISO that the installer names for an
+// architecture (x86_64 or aarch64), downloading it if need be. Releases that
+// name the same image share one copy.
+func (c *Cache) BaseISO(ctx context.Context, installer *Installer, arch string) (string, error) {
+	image, err := installer.Image(ctx, arch)
+	if err != nil {
+		return "", err
+	}
+	source, _ := url.Parse(image.URL) // Image has checked it
+	name, address := path.Base(source.Path), image.URL
+	if c.opts.ImageURL != "" {
+		address = join(c.opts.ImageURL, name)
+	}
+	file := c.path("images", image.SHA256, "live.iso")
+	missing := &MissingError{
+		What:  fmt.Sprintf("the %s base ISO of %s, %s", arch, installer.Version, redact(image.URL)),
+		Path:  file,
+		Fetch: fmt.Sprintf("okdiso fetch %s --arch %s", installer.Version, arch),
+	}
+	err = c.ensure(ctx, file, missing, func() error {
+		if err := c.download(ctx, name, address, image.SHA256, file); err != nil {
+			return err
+		}
+		return writeStamp(file, image.SHA256)
+	})
+	if err != nil {
+		return "", err
+	}
+	c.noteImage(installer.Version, arch, image.SHA256)
+	return file, nil
+}
+
+// noteImage tells List and Prune who uses an image. A read-only cache does without.
+func (c *Cache) noteImage(version, arch, sum string) {
+	if checkVersion(version) != nil {
+		return
+	}
+	note := c.path("releases", version, arch+imageSuffix)
+	if old, _ := os.ReadFile(note); string(old) != sum && os.MkdirAll(filepath.Dir(note), 0o755) == nil {
+		_ = disk.Write(note, bytes.NewReader([]byte(sum)), 0o644)
+	}
+}
+
+func join(base string, elem ...string) string {
+	joined, _ := url.JoinPath(base, elem...) // Open has checked base
+	return joined
+}

@@ -1,0 +1,143 @@
+package release
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+const (
+	// maxTries counts the attempts in a row that gain no bytes.
+	maxTries      = 5
+	maxRetryAfter = 10 * time.Minute
+)
+
+// statusError is an answer other than the file.
+type statusError struct {
+	code       int
+	retryAfter time.Duration
+}
+
+func (e *statusError) Error() string {
+	return fmt.Sprintf("the server answered %d %s", e.code, http.StatusText(e.code))
+}
+
+// retry repeats try until it succeeds, fails for good or stops advancing.
+func (c *Cache) retry(ctx context.Context, name string, try func() (advanced bool, err error)) error {
+	delays := backoff.NewExponentialBackOff()
+	delays.InitialInterval, delays.Multiplier = c.firstDelay, 2
+	delays.Reset()
+	for tries := 1; ; tries++ {
+		advanced, err := try()
+		if err == nil || errors.As(err, new(*backoff.PermanentError)) {
+			return err
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if advanced {
+			tries = 1
+			delays.Reset()
+		}
+		if tries == maxTries {
+			return fmt.Errorf("gave up after %d tries: %w", tries, err)
+		}
+		delay := delays.NextBackOff()
+		if status, ok := errors.AsType[*statusError](err); ok {
+			if status.retryAfter > maxRetryAfter {
+				return fmt.Errorf("%w, and asks to try again in %s", err, status.retryAfter.Round(time.Second))
+			}
+			delay = max(delay, status.retryAfter)
+		}
+		c.opts.Progress(Progress{Name: name, Note: fmt.Sprintf("%v; trying again in %s", err, delay.Round(100*time.Millisecond))})
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(delay):
+		}
+	}
+}
+
+// get makes one request for the bytes from offset on. Errors that a retry
+// cannot cure are marked permanent.
+func (c *Cache) get(ctx context.Context, address string, offset int64, read func(*http.Response, io.Reader) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(c.stall, func() { cancel(fmt.Errorf("the server sent nothing for %s", c.stall)) })
+	defer watchdog.Stop()
+
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return backoff.Permanent(classify(ctx, err))
+	}
+	req.Header.Set("User-Agent", "okdiso")
+	if offset > 0 {
+		req.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
+	}
+	resp, err := c.client.Do(req)
+	if err != nil {
+		return classify(ctx, err)
+	}
+	defer resp.Body.Close()
+
+	code := resp.StatusCode
+	if code == http.StatusOK || offset > 0 && (code == http.StatusPartialContent || code == http.StatusRequestedRangeNotSatisfiable) {
+		return classify(ctx, read(resp, watchedReader{resp.Body, func() { watchdog.Reset(c.stall) }}))
+	}
+	status := &statusError{code: code, retryAfter: retryAfter(resp.Header.Get("Retry-After"), time.Now())}
+	if code >= 500 || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout || status.retryAfter > 0 {
+		return status
+	}
+	return backoff.Permanent(status)
+}
+
+func classify(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	// The address in a url.Error may hold a token.
+	if inner, ok := errors.AsType[*url.Error](err); ok {
+		err = inner.Err
+	}
+	if errors.As(err, new(*tls.CertificateVerificationError)) {
+		return backoff.Permanent(fmt.Errorf("%w; for a private CA, add it to the system's trust or set SSL_CERT_FILE", err))
+	}
+	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
+		return backoff.Permanent(fmt.Errorf("%w; set HTTPS_PROXY, name a mirror, or work from a filled cache with --offline", err))
+	}
+	return err
+}
+
+// retryAfter reads either form of the header: seconds, or a date.
+func retryAfter(header string, now time.Time) time.Duration {
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if at, err := http.ParseTime(header); err == nil {
+		return max(at.Sub(now), 0)
+	}
+	return 0
+}
+
+type watchedReader struct {
+	r     io.Reader
+	alive func()
+}
+
+func (w watchedReader) Read(p []byte) (int, error) {
+	n, err := w.r.Read(p)
+	w.alive()
+	return n, err
+}

@@ -1,0 +1,64 @@
+package release
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/okdiso/okdiso/pkg/internal/disk"
+)
+
+// stamp lies beside a verified file. While the size and time agree with it, the
+// file is not hashed again.
+type stamp struct {
+	SHA256   string    `json:"sha256"`
+	Size     int64     `json:"size"`
+	Modified time.Time `json:"modified"`
+}
+
+const stampSuffix = ".verified"
+
+func writeStamp(path, sum string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(stamp{SHA256: sum, Size: info.Size(), Modified: info.ModTime().UTC()})
+	if err != nil {
+		return err
+	}
+	return disk.Write(path+stampSuffix, bytes.NewReader(data), 0o644)
+}
+
+// check returns nil if path is still the file that was verified.
+func check(ctx context.Context, path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	var s stamp
+	data, err := os.ReadFile(path + stampSuffix)
+	if err != nil || json.Unmarshal(data, &s) != nil {
+		return errors.New("its " + stampSuffix + " file is missing or unreadable")
+	}
+	if info.Size() != s.Size {
+		return fmt.Errorf("it has %d bytes, not %d", info.Size(), s.Size)
+	}
+	if info.ModTime().Equal(s.Modified) {
+		return nil
+	}
+	// The file was touched or the cache was copied.
+	sum, err := disk.SHA256(ctx, path)
+	if err != nil {
+		return err
+	}
+	if sum != s.SHA256 {
+		return errors.New("its SHA-256 has changed")
+	}
+	_ = writeStamp(path, sum) // a read-only cache is hashed each time
+	return nil
+}
