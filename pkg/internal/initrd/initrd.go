@@ -95,6 +95,9 @@ func members(r io.Reader) ([]File, error) {
 		} else if err != nil {
 			return nil, err
 		}
+		if h.Size < 0 { // The library accepts a sign, and then panics.
+			return nil, cpio.ErrHeader
+		}
 		if !h.Mode.IsRegular() {
 			continue
 		}
