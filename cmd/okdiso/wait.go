@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/okdiso/okdiso/pkg/wait"
+)
+
+func init() { commands = append(commands, newWaitCommand) }
+
+func newWaitCommand() *cobra.Command {
+	var (
+		goal    string
+		timeout time.Duration
+	)
+	cmd := &cobra.Command{
+		Use:   "wait DIR",
+		Short: "Follow an install and explain what holds it up",
+		Long: `Follow the install of the cluster whose output folder is DIR, from the first boot to the console.
+
+It asks the rendezvous host and then the Kubernetes API, directly and never through a proxy.
+It only reads, so you can stop it and start it again at any time.`,
+		Example: `  okdiso wait out/lab
+  okdiso wait out/lab --for bootstrap --timeout 45m`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if goal != string(wait.GoalBootstrap) && goal != string(wait.GoalInstall) {
+				return usagef("--for takes bootstrap or install, not %q", goal)
+			}
+			if timeout < 0 {
+				return usagef("--timeout cannot be negative; 0 means no limit")
+			}
+			return runWait(cmd, args[0], wait.Goal(goal), timeout)
+		},
+	}
+	cmd.Flags().StringVar(&goal, "for", string(wait.GoalInstall), "the `stage` to wait for: bootstrap or install")
+	cmd.Flags().DurationVar(&timeout, "timeout", 150*time.Minute, "give up after this long; 0 means never")
+	return cmd
+}
+
+func runWait(cmd *cobra.Command, dir string, goal wait.Goal, timeout time.Duration) error {
+	install, err := wait.Open(dir)
+	if err != nil {
+		return err
+	}
+	ctx := cmd.Context()
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	display, start := newWaitDisplay(cmd.ErrOrStderr()), time.Now()
+	status, err := wait.Run(ctx, install, wait.Options{
+		Goal:     goal,
+		Progress: func(s wait.Status) { display.update(s, time.Since(start)) },
+	})
+	display.finish(status, time.Since(start))
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("timed out after %s while %s; this does not stop the install, so run wait again to keep watching", timeout, status.Phase)
+	}
+	if err != nil {
+		return err
+	}
+	printAccess(cmd.OutOrStdout(), dir, status)
+	return nil
+}
+
+func newWaitDisplay(w io.Writer) waitDisplay {
+	if !isTerminal(w) {
+		return &waitLog{w: w}
+	}
+	return &waitTable{w: w, color: os.Getenv("NO_COLOR") == "", size: func() (int, int) {
+		width, height, err := term.GetSize(int(w.(*os.File).Fd()))
+		if err != nil || width == 0 || height == 0 {
+			return 80, 24
+		}
+		return width, height
+	}}
+}
+
+func printAccess(w io.Writer, dir string, status wait.Status) {
+	auth := filepath.Join(dir, "auth")
+	if abs, err := filepath.Abs(auth); err == nil {
+		auth = abs
+	}
+	if status.Phase == wait.PhaseInstalled {
+		fmt.Fprintln(w, "The cluster is installed.")
+	} else {
+		fmt.Fprintln(w, "Bootstrap is complete.")
+	}
+	if status.ConsoleURL != "" {
+		fmt.Fprintln(w, "  Console:", status.ConsoleURL)
+		fmt.Fprintln(w, "  Login:   kubeadmin, with the password in", filepath.Join(auth, "kubeadmin-password"))
+	}
+	fmt.Fprintln(w, "  CLI:     export KUBECONFIG="+shellescape.Quote(filepath.Join(auth, "kubeconfig")))
+}

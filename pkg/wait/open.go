@@ -1,0 +1,115 @@
+package wait
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/textfile"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+const stateFile = ".openshift_install_state.json"
+
+// Open reads an output folder of any medium. One that openshift-install wrote
+// also works, but has no config folder, so absent hosts and disk hints go unexplained.
+func Open(dir string) (*Install, error) {
+	if info, err := os.Stat(dir); err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", dir, textfile.Cause(err))
+	} else if !info.IsDir() {
+		return nil, fmt.Errorf("%s is a file; wait takes the folder that `okdiso build` wrote, by default out/<name>", dir)
+	}
+	install := &Install{}
+	var err error
+	if install.Token, err = readToken(dir); err != nil {
+		return nil, err
+	}
+	address, err := readPart(dir, "rendezvousIP")
+	if err != nil {
+		return nil, err
+	}
+	addr, err := netip.ParseAddr(strings.TrimSpace(string(textfile.Normalize(address))))
+	if err != nil {
+		return nil, fmt.Errorf("%s does not hold an IP address", filepath.Join(dir, "rendezvousIP"))
+	}
+	install.Service = netip.AddrPortFrom(addr, servicePort)
+	if install.Kubeconfig, err = readPart(dir, "auth/kubeconfig"); err != nil {
+		return nil, err
+	}
+	if _, _, err := parseKubeconfig(install.Kubeconfig); err != nil {
+		return nil, fmt.Errorf("cannot use %s: %w", filepath.Join(dir, "auth/kubeconfig"), err)
+	}
+	return install, install.readPair(filepath.Join(dir, "config"))
+}
+
+func partError(dir, name string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s has no %s; wait takes the folder that `okdiso build` wrote for a cluster, by default out/<name>", dir, name)
+	}
+	return err
+}
+
+func readPart(dir, name string) ([]byte, error) {
+	data, err := textfile.Read(filepath.Join(dir, name))
+	return data, partError(dir, name, err)
+}
+
+// readToken has no size limit, because the installer keeps every asset in this file.
+func readToken(dir string) (string, error) {
+	f, err := os.Open(filepath.Join(dir, stateFile))
+	if err != nil {
+		return "", partError(dir, stateFile, err)
+	}
+	defer f.Close()
+	var state struct {
+		Auth struct{ WatcherAuthToken string } `json:"*gencrypto.AuthConfig"`
+	}
+	if err := json.NewDecoder(f).Decode(&state); err != nil {
+		return "", fmt.Errorf("%s is damaged: %w", f.Name(), err)
+	}
+	if state.Auth.WatcherAuthToken == "" {
+		return "", fmt.Errorf("%s holds no watcher token; for a generic ISO, wait takes the folder of the config image", f.Name())
+	}
+	return state.Auth.WatcherAuthToken, nil
+}
+
+func (install *Install) readPair(dir string) error {
+	var files [2]*config.File
+	for i, name := range []string{config.InstallFile, config.AgentFile} {
+		path := filepath.Join(dir, name)
+		data, err := textfile.Read(path)
+		if err == nil {
+			files[i] = &config.File{Name: path, Data: data}
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if files[0] == nil {
+		return nil
+	}
+	pair, findings := config.Parse(*files[0], files[1], &report.Origins{})
+	if pair == nil {
+		f := findings[len(findings)-1]
+		return fmt.Errorf("%s:%d: %s", f.File, f.Line, f.Message)
+	}
+	install.Size = pair.Replicas(config.Master) + pair.Replicas(config.Arbiter) + pair.Replicas(config.Worker)
+	for _, h := range pair.Hosts() {
+		host := Host{Name: h.Hostname, Role: h.Role, Hints: h.RootDeviceHints}
+		for _, iface := range h.Interfaces {
+			host.MACs = append(host.MACs, iface.MACAddress)
+		}
+		install.Hosts = append(install.Hosts, host)
+	}
+	if b := pair.Install.Platform.Baremetal; b != nil && len(b.APIVIPs) > 0 {
+		install.APIAddress, _ = netip.ParseAddr(b.APIVIPs[0]) // an invalid one is not used
+	} else if pair.SingleNode() {
+		install.APIAddress = install.Service.Addr()
+	}
+	return nil
+}

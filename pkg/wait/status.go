@@ -1,0 +1,59 @@
+package wait
+
+// Phase is how far an install has come.
+type Phase string
+
+// The phases, in their usual order.
+const (
+	PhaseBooting      Phase = "booting"      // no API has answered yet
+	PhaseDiscovering  Phase = "discovering"  // hosts register and are validated
+	PhaseInstalling   Phase = "installing"   // hosts write their disks and form the control plane
+	PhaseInitializing Phase = "initializing" // bootstrap is complete and the operators roll out
+	PhaseInstalled    Phase = "installed"
+)
+
+// Status is one look at an install. Its text is free of control characters.
+type Status struct {
+	Phase    Phase
+	Summary  string
+	Hosts    []HostStatus
+	Problems []Problem
+	// Operators names the cluster operators that have yet to settle.
+	Operators []string
+	// ConsoleURL is set once the install is complete, if the cluster has a console.
+	ConsoleURL string
+}
+
+// HostStatus is one row of the host table.
+type HostStatus struct {
+	Name  string
+	Role  string
+	Disk  string // the disk that the host installs to, as its kernel names it
+	Stage string
+}
+
+// Problem is something that holds the install up.
+type Problem struct {
+	Kind    ProblemKind
+	Host    string // empty if it concerns the whole cluster
+	Message string
+	Fix     string // empty if the message says it all
+}
+
+// ProblemKind tells problems apart for programs.
+type ProblemKind string
+
+// The kinds of problem.
+const (
+	ProblemUnreachable  ProblemKind = "unreachable"  // an API that should answer does not
+	ProblemCredentials  ProblemKind = "credentials"  // the machine that answers belongs to another build
+	ProblemValidation   ProblemKind = "validation"   // one of the service's own checks fails
+	ProblemMissingHost  ProblemKind = "missing-host" // an expected host has not appeared
+	ProblemExtraHost    ProblemKind = "extra-host"   // more hosts appeared than the cluster takes
+	ProblemDisconnected ProblemKind = "disconnected" // a host appeared and fell silent
+	ProblemDiskHint     ProblemKind = "disk-hint"    // a root device hint matches no usable disk
+	ProblemNotStarting  ProblemKind = "not-starting" // the cluster stays ready for no visible reason
+	ProblemBootOrder    ProblemKind = "boot-order"   // a host did not boot from its new system
+	ProblemFailed       ProblemKind = "failed"       // the service gave up on a host or the cluster
+	ProblemOperator     ProblemKind = "operator"     // a cluster operator stays degraded
+)
