@@ -79,7 +79,7 @@ func (t *waitTable) update(s wait.Status, elapsed time.Duration) {
 
 func (t *waitTable) finish(s wait.Status, elapsed time.Duration) {
 	width, _ := t.size()
-	t.draw(waitFrame(s, elapsed, width, 0), width)
+	t.draw(append(waitFrame(s, elapsed, width, 0), styledLine{}), width)
 }
 
 func (t *waitTable) draw(lines []styledLine, width int) {

@@ -27,7 +27,7 @@ const (
 	statusPendingUser  = "installing-pending-user-action"
 	statusInstalled    = "installed"
 	statusError        = "error"
-	statusCancelled    = "cancelled" //nolint:misspell // the service's spelling
+	statusCancelled    = "cancelled"
 )
 
 // cluster is what the assisted service on the rendezvous host says of the install.

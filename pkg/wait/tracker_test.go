@@ -132,7 +132,7 @@ func TestHintMismatch(t *testing.T) {
 
 // FuzzServiceAnswer checks that no answer causes a panic or reaches the terminal raw.
 func FuzzServiceAnswer(f *testing.F) {
-	f.Add(`{"status":"cancelled","status_info":"\u001b[2J","hosts":[{"requested_hostname":"a\u0007","role":"\r","installation_disk_path":"\u009b","status":"error","status_info":"\u001b]0;x"}]}`) //nolint:misspell // the service's spelling
+	f.Add(`{"status":"cancelled","status_info":"\u001b[2J","hosts":[{"requested_hostname":"a\u0007","role":"\r","installation_disk_path":"\u009b","status":"error","status_info":"\u001b]0;x"}]}`)
 	f.Add(`{"status":"insufficient","validations_info":"{\"a\":[{\"status\":\"failure\",\"message\":\"\\u001b\"}]}","hosts":[{"inventory":"{"}]}`)
 	f.Fuzz(func(t *testing.T, answer string) {
 		var c cluster

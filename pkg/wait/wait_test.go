@@ -97,7 +97,7 @@ func TestReplayOfRecordedStates(t *testing.T) {
 		err error
 	}{
 		{state("20-error", 1, "failed|master-2|Failed - made-up disk write error"), context.Canceled},
-		{state("21-cancelled", 0, "by user"), ErrFailed}, //nolint:misspell // the file's name
+		{state("21-cancelled", 0, "by user"), ErrFailed},
 		{state("22-preparation-failed", 1, "preparing the install failed", "failure : exit status 3"), context.Canceled},
 		{state("23-disconnected", 1, "disconnected|master-3|"), context.Canceled},
 	} {

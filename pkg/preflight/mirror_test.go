@@ -1,0 +1,136 @@
+package preflight
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+const password = "hunter2-hunter2"
+
+func auth(password string) string {
+	return base64.StdEncoding.EncodeToString([]byte("robot:" + password))
+}
+
+// registry wants a login in the way that challenge says. Its certificate is for example.com.
+func registry(t *testing.T, challenge string) *httptest.Server {
+	t.Helper()
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		loggedIn := r.Header.Get("Authorization") == "Basic "+auth(password)
+		switch {
+		case challenge == "404":
+			http.NotFound(w, r)
+		case challenge == "":
+		case loggedIn && challenge == "Basic":
+		case loggedIn && r.URL.String() == "/token?scope=repository%3Aokd%2Frelease%3Apull&service=reg":
+		default:
+			w.Header().Set("WWW-Authenticate", strings.ReplaceAll(challenge, "HOST", r.Host))
+			http.Error(w, "refused "+r.Header.Get("Authorization"), http.StatusUnauthorized)
+		}
+	}))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	return server
+}
+
+// tunnel is a proxy that leads every CONNECT to one server.
+func tunnel(t *testing.T, to string) string {
+	t.Helper()
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Proxy-Authorization") != "Basic "+auth(password) {
+			w.WriteHeader(http.StatusProxyAuthRequired)
+			return
+		}
+		upstream := must(net.Dial("tcp", to))
+		defer upstream.Close()
+		client, _, _ := http.NewResponseController(w).Hijack()
+		defer client.Close()
+		fmt.Fprint(client, "HTTP/1.1 200 OK\r\n\r\n")
+		go func() { _, _ = io.Copy(upstream, client) }()
+		_, _ = io.Copy(client, upstream)
+	}))
+	t.Cleanup(proxy.Close)
+	return proxy.Listener.Addr().String()
+}
+
+func TestMirror(t *testing.T) {
+	const bearer = `Bearer realm="https://HOST/token",service="reg"`
+	notTried := `skipped mirror-login-refused: .*was not tried`
+	l := newLab(t, "none", 1)
+	l.dnsmasq(t, `^local=/apps.*`, "$0\nhost-record=example.com,other.test,127.0.0.1")
+	l.opts.dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+		if !strings.HasPrefix(address, "127.0.0.1:") {
+			t.Errorf("contacted %s", address)
+			return nil, net.ErrClosed
+		}
+		return (&net.Dialer{}).DialContext(ctx, network, address)
+	}
+	for name, c := range map[string]struct {
+		challenge, name, key, password, proxyPassword string
+		untrusted                                     bool
+		want                                          []string
+	}{
+		"open":             {},
+		"basic":            {challenge: "Basic", key: "HOST", password: password},
+		"bearer":           {challenge: bearer, key: "HOST/okd", password: password},
+		"key is a URL":     {challenge: bearer, key: "https://HOST/v1/", password: password},
+		"proxy":            {challenge: bearer, name: "proxied.example.com", key: "HOST", password: password, proxyPassword: password},
+		"proxy refuses":    {proxyPassword: "wrong-" + password, want: []string{`mirror-unreachable: .*Proxy Authentication Required`, notTried}},
+		"wrong basic":      {challenge: "Basic", key: "HOST", password: "wrong-" + password, want: []string{`install-config.yaml:10 -error- mirror-login-refused: .*refuses the pull secret's login`}},
+		"wrong bearer":     {challenge: bearer, key: "HOST", password: "wrong-" + password, want: []string{`mirror-login-refused: .*HTTP 401`}},
+		"other namespace":  {challenge: bearer, key: "HOST/ok", password: password, want: []string{`mirror-login-refused: .*has none for it`}},
+		"foreign realm":    {challenge: `Bearer realm="https://127.0.0.1:1/token"`, key: "HOST", password: password, want: []string{notTried + ": its token service"}},
+		"plain HTTP realm": {challenge: `Bearer realm="http://HOST/token"`, key: "HOST", password: password, want: []string{notTried + ": its token service"}},
+		"unknown CA":       {untrusted: true, want: []string{`-error- mirror-untrusted: .*unknown authority.*trust bundle`, notTried}},
+		"wrong name":       {name: "other.test", want: []string{`mirror-untrusted: .*not other.test \| Reissue`, notTried}},
+		"no such name":     {name: "typo.lab.example.test", want: []string{`mirror-unreachable: .*do not know that name`, notTried}},
+		"no registry":      {challenge: "404", want: []string{`mirror-unreachable: .*HTTP 404`}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := registry(t, c.challenge)
+			if c.name == "" {
+				c.name = "example.com"
+			}
+			host := fmt.Sprint(c.name, ":", server.Listener.Addr().(*net.TCPAddr).Port)
+			l.Install = fmt.Sprintf("pullSecret: '{\"auths\":{%q:{\"auth\":%q}}}'\n", strings.ReplaceAll(c.key, "HOST", host), auth(c.password)) +
+				fmt.Sprintf("imageDigestSources: [{source: a.test/b, mirrors: [%s/okd/release, %[1]s/okd/content]}]\n", host)
+			if !c.untrusted {
+				l.Install += fmt.Sprintf("additionalTrustBundle: %q\n", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+			}
+			if c.proxyPassword != "" {
+				l.Install += fmt.Sprintf("proxy: {httpsProxy: \"http://robot:%s@%s\"}\n", c.proxyPassword, tunnel(t, server.Listener.Addr().String()))
+			}
+			rep := l.expect(t, c.want...)
+			for _, format := range report.Formats() {
+				var out bytes.Buffer
+				if err := rep.Write(&out, report.Options{Format: format, Rules: Rules()}); err != nil {
+					t.Fatal(err)
+				}
+				if text := out.String(); strings.Contains(text, password) || c.password != "" && strings.Contains(text, auth(c.password)) {
+					t.Errorf("%s shows a login:\n%s", format, text)
+				}
+			}
+		})
+	}
+}
+
+func FuzzTokenURL(f *testing.F) {
+	f.Add(`Bearer realm="https://u:p@r.test/token?a=b",service=reg`)
+	f.Fuzz(func(t *testing.T, challenge string) {
+		if u := tokenURL(challenge, "okd"); u != nil && (u.User != nil || u.Query().Get("scope") != "repository:okd:pull") {
+			t.Errorf("%q gives %s", challenge, u)
+		}
+	})
+}

@@ -1,0 +1,89 @@
+package preflight
+
+import "github.com/okdiso/okdiso/pkg/report"
+
+const (
+	ruleResolver    = "dns-server-silent"
+	ruleRecord      = "dns-record-missing"
+	ruleWrongRecord = "dns-record-wrong"
+	ruleHostRecord  = "dns-host-record"
+	ruleWildcard    = "dns-wildcard-forbidden"
+	ruleVIP         = "vip-in-use"
+	ruleBalancer    = "load-balancer-closed"
+	ruleNTP         = "ntp-silent"
+	ruleMirror      = "mirror-unreachable"
+	ruleMirrorTrust = "mirror-untrusted"
+	ruleMirrorLogin = "mirror-login-refused"
+)
+
+// Rules describes every finding that Run can make.
+func Rules() []report.Rule {
+	return []report.Rule{
+		{
+			ID: ruleResolver, Severity: report.Error,
+			Summary:     "Preflight: a DNS server that the hosts use does not answer this machine.",
+			Consequence: "Hosts that cannot resolve names cannot pull the release, and never register.",
+			Fix:         "Start the server, open port 53 for UDP and TCP, or correct its address.",
+		},
+		{
+			ID: ruleRecord, Severity: report.Error,
+			Summary:     "Preflight: api, api-int or *.apps does not resolve. A warning for api-int on a single node, which serves it itself.",
+			Consequence: "On platform none the hosts fail validation. Elsewhere the install cannot be followed or used.",
+			Fix:         "Add the record; `okdiso bastion dnsmasq` and `okdiso bastion bind` write them all.",
+		},
+		{
+			ID: ruleWrongRecord, Severity: report.Error,
+			Summary:     "Preflight: api, api-int or *.apps leads to another address than the source names. A warning if it also leads to the right one.",
+			Consequence: "Hosts and users talk to the wrong machine, and the install stalls.",
+			Fix:         "Point the record at the VIP, the load balancer or the single node, and at nothing else.",
+		},
+		{
+			ID: ruleHostRecord, Severity: report.Warning,
+			Summary:     "Preflight: a host's address or PTR record is missing or wrong.",
+			Consequence: "A host without a configured name takes it from its PTR record. Platform none requires both records.",
+			Fix:         "Add the records; `okdiso bastion dnsmasq` and `okdiso bastion bind` write them all.",
+		},
+		{
+			ID: ruleWildcard, Severity: report.Error,
+			Summary:     "Preflight: a made-up name directly under the cluster's domain resolves, by itself or with a search domain.",
+			Consequence: "Every host fails validation, and the install does not start.",
+			Fix:         "Remove the wildcard; only *.apps may be one. In dnsmasq, address=/DOMAIN/ covers every name below DOMAIN.",
+		},
+		{
+			ID: ruleVIP, Severity: report.Error,
+			Summary:     "Preflight: something already answers at a VIP that the cluster will claim. A warning if it only refuses connections, as a firewall might.",
+			Consequence: "Two machines fight over the address, or the hosts fail validation.",
+			Fix:         "Shut down what holds the address, such as an earlier cluster, or choose a free one.",
+		},
+		{
+			ID: ruleBalancer, Severity: report.Error,
+			Summary:     "Preflight: the load balancer does not accept connections on port 6443, 22623, 80 or 443.",
+			Consequence: "Hosts cannot join the cluster, or the console never comes up.",
+			Fix:         "Start it and open the port; `okdiso bastion haproxy` writes a configuration.",
+		},
+		{
+			ID: ruleNTP, Severity: report.Warning,
+			Summary:     "Preflight: an NTP server does not answer, or is not synchronized itself.",
+			Consequence: "The install does not start if the hosts' clocks differ by more than 4 minutes.",
+			Fix:         "Open UDP port 123, allow the hosts' network on the server, or name another one.",
+		},
+		{
+			ID: ruleMirror, Severity: report.Error,
+			Summary:     "Preflight: a mirror does not resolve, does not answer, or is no registry.",
+			Consequence: "The hosts boot, but cannot pull the release.",
+			Fix:         "Check the mirror's name and port, and that it serves HTTPS.",
+		},
+		{
+			ID: ruleMirrorTrust, Severity: report.Error,
+			Summary:     "Preflight: a mirror's certificate does not verify against the trust bundle or a public authority.",
+			Consequence: "The hosts refuse to pull from it.",
+			Fix:         "Put its CA certificate in the trust bundle, or reissue its certificate for the name that the source uses.",
+		},
+		{
+			ID: ruleMirrorLogin, Severity: report.Error,
+			Summary:     "Preflight: a mirror wants a login, and the pull secret has none that works.",
+			Consequence: "The hosts cannot pull the release.",
+			Fix:         "Add the mirror to the pull secret, for example with `podman login --authfile FILE HOST`.",
+		},
+	}
+}
