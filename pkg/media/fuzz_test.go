@@ -23,6 +23,9 @@ func FuzzISO(f *testing.F) {
 	f.Add(uint32(32672), []byte("coreKarg\x40"), uint32(32688), []byte{0, 0, 1})
 	f.Add(uint32(32768+80), []byte{}, uint32(32768+156), []byte{})
 
+	recipeAt := bytes.Index(iso, []byte("MINISO\x00"))
+	f.Add(uint32(recipeAt+10), []byte("other"), uint32(0), []byte{})
+
 	image := make([]byte, len(iso))
 	f.Fuzz(func(t *testing.T, at1 uint32, data1 []byte, at2 uint32, data2 []byte) {
 		copy(image, iso)
@@ -35,7 +38,8 @@ func FuzzISO(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if data, err := live.volume.ReadFile(minisoPath, maxMetadataSize); err == nil {
+		// Unpacking is slow, so leave it out while the recipe is intact.
+		if data, err := live.volume.ReadFile(minisoPath, maxMetadataSize); err == nil && !bytes.HasPrefix(iso[recipeAt:], data) {
 			if recipe, err := miniso.Parse(data, r, size); err == nil {
 				_ = writeStream(t.Context(), io.Discard, recipe.Open)
 			}

@@ -54,7 +54,7 @@ func findKargs(v *isofs.Volume) (kargsLayout, error) {
 		return kargsLayout{}, fmt.Errorf("the image is damaged: %s lists %d areas of %d bytes", kargsPath, len(info.Files), info.Size)
 	}
 
-	layout := kargsLayout{defaults: info.Default}
+	layout := kargsLayout{defaults: strings.TrimSpace(info.Default)}
 	for _, entry := range info.Files {
 		f, err := v.Lookup(entry.Path)
 		if err != nil {

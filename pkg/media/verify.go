@@ -56,7 +56,7 @@ func syncAndCompare(ctx context.Context, f *os.File, want io.Reader) error {
 
 // firstDifference returns the offset at which two streams part, or -1.
 func firstDifference(a, b io.Reader) (int64, error) {
-	const size = 256 << 10
+	const size = 64 << 10
 	bufA, bufB := make([]byte, size), make([]byte, size)
 	for at := int64(0); ; at += size {
 		x, errA := fill(a, bufA)
