@@ -102,6 +102,9 @@ func Open(opts Options) (*Cache, error) {
 // Dir returns the cache's folder.
 func (c *Cache) Dir() string { return c.opts.Dir }
 
+// Offline reports whether connections are forbidden.
+func (c *Cache) Offline() bool { return c.opts.Offline }
+
 // Close lets Prune remove the files that this Cache handed out.
 func (c *Cache) Close() error {
 	c.client.CloseIdleConnections()

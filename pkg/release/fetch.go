@@ -48,6 +48,26 @@ func (c *Cache) Installer(ctx context.Context, version string) (*Installer, erro
 	if err != nil {
 		return nil, err
 	}
+	return openCached(ctx, file, version)
+}
+
+// CachedInstaller is Installer without the download. It returns nil if the
+// cache has no sound copy.
+func (c *Cache) CachedInstaller(ctx context.Context, version string) (*Installer, error) {
+	file := c.installerPath(version, hostPlatform)
+	if !versionPattern.MatchString(version) || !disk.Exists(file) {
+		return nil, nil
+	}
+	if err := c.hold(ctx); err != nil {
+		return nil, err
+	}
+	if sound := check(ctx, file) == nil; !sound {
+		return nil, ctx.Err()
+	}
+	return openCached(ctx, file, version)
+}
+
+func openCached(ctx context.Context, file, version string) (*Installer, error) {
 	// A copy by way of a USB stick or an archive often loses the mode.
 	if info, err := os.Stat(file); err == nil && info.Mode()&0o100 == 0 {
 		_ = os.Chmod(file, 0o755)
@@ -57,12 +77,6 @@ func (c *Cache) Installer(ctx context.Context, version string) (*Installer, erro
 		return nil, err
 	}
 	return installer, installer.Require(version)
-}
-
-// HasInstaller reports whether the release's installer for this machine has been
-// downloaded.
-func (c *Cache) HasInstaller(version string) bool {
-	return checkVersion(version) == nil && disk.Exists(c.installerPath(version, hostPlatform)+stampSuffix)
 }
 
 func (c *Cache) installerPath(version, platform string) string {
@@ -183,6 +197,9 @@ func (c *Cache) BaseISO(ctx context.Context, installer *Installer, arch string) 
 	}
 	source, _ := url.Parse(image.URL) // Image has checked it
 	name, address := path.Base(source.Path), image.URL
+	if strings.HasPrefix(name, "fedora-coreos-") {
+		return "", fmt.Errorf("release %s boots Fedora CoreOS, on which agent installs fail; use 4.19 or later, or name another image with --base-iso", installer.Version)
+	}
 	if c.opts.ImageURL != "" {
 		address = join(c.opts.ImageURL, name)
 	}

@@ -75,7 +75,7 @@ func (i *Installer) parseVersion(out string) {
 // Require fails unless this is the installer of the given release.
 func (i *Installer) Require(version string) error {
 	if i.Version != version {
-		return fmt.Errorf("%s is the installer of %s, but the cluster's release is %s; change one to match the other", i.Path, i.Version, version)
+		return fmt.Errorf("%s is the installer of %s, but the cluster's release is %s; use the matching installer, or change 'release' or --release", i.Path, i.Version, version)
 	}
 	return nil
 }

@@ -104,12 +104,16 @@ func (c *Config) ReadFile(path string) ([]byte, error) {
 	if i < 0 {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: fs.ErrNotExist}
 	}
-	file := c.Storage.Files[i]
+	return Content(c.Storage.Files[i])
+}
+
+// Content returns what a file entry writes.
+func Content(file types.File) ([]byte, error) {
 	var content []byte
 	for _, part := range append([]types.Resource{file.Contents}, file.Append...) {
 		data, err := read(part)
 		if err != nil {
-			return nil, &fs.PathError{Op: "read", Path: path, Err: err}
+			return nil, &fs.PathError{Op: "read", Path: file.Path, Err: err}
 		}
 		content = append(content, data...)
 	}
@@ -185,4 +189,15 @@ func (c *Config) User(name string) *types.PasswdUser {
 		c.Passwd.Users = append(c.Passwd.Users, types.PasswdUser{Name: name})
 	}
 	return &c.Passwd.Users[i]
+}
+
+// Authorize lets a user log in with SSH keys, given one a line.
+func (c *Config) Authorize(name, keys string) {
+	for line := range strings.Lines(keys) {
+		if key := types.SSHAuthorizedKey(strings.TrimSpace(line)); key != "" {
+			if user := c.User(name); !slices.Contains(user.SSHAuthorizedKeys, key) {
+				user.SSHAuthorizedKeys = append(user.SSHAuthorizedKeys, key)
+			}
+		}
+	}
 }

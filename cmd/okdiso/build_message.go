@@ -1,0 +1,82 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/okdiso/okdiso/pkg/build"
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/inspect"
+)
+
+// printBuild says what was written, for which hosts, and what to do with it.
+func printBuild(w io.Writer, source string, pair *config.Pair, r *build.Result) {
+	in := func(name string) string { return filepath.Join(r.Dir, name) }
+	if r.UpToDate {
+		fmt.Fprintf(w, "%s is up to date.\n", in(r.Media[0]))
+	} else {
+		for _, name := range r.Media {
+			fmt.Fprintln(w, "Wrote", in(name))
+		}
+		if r.Medium != build.Generic {
+			fmt.Fprintf(w, "The configs are in %s and the credentials in %s. The media holds secrets too.\n", in("config"), in("auth"))
+		}
+	}
+	if r.History != "" {
+		fmt.Fprintf(w, "The earlier build's files moved to %s. Copies of its media only work with the credentials there.\n", in(r.History))
+	}
+
+	switch r.Medium {
+	case build.Config:
+		fmt.Fprintln(w, "\nThis image does not boot alone: attach it beside a generic ISO of the same release.")
+	case build.Generic:
+		fmt.Fprintf(w, "\nThis ISO holds no cluster credentials. It serves any cluster of release %s with the same site settings.\n", pair.Release())
+	}
+	for _, note := range r.Notes {
+		fmt.Fprintln(w, "Note:", plainText(note))
+	}
+	if r.Medium != build.Generic {
+		fmt.Fprintln(w)
+		printHosts(w, inspect.Hosts(pair), pair.RendezvousIP().String())
+	}
+
+	fmt.Fprintln(w, "\nNext:")
+	for i, step := range nextSteps(source, pair, r) {
+		fmt.Fprintf(w, "  %d. %s\n", i+1, step)
+	}
+}
+
+func nextSteps(source string, pair *config.Pair, r *build.Result) (steps []string) {
+	image, dir := filepath.Join(r.Dir, r.Media[0]), shellescape.Quote(r.Dir)
+	rebuild := "okdiso build " + shellescape.Quote(source) + " -o " + dir + " --media "
+	serve := fmt.Sprintf("Serve the files in %s at %s. Only you can read them, so give the server access.",
+		filepath.Join(r.Dir, "boot-artifacts"), plainText(cmp.Or(pair.Agent.BootArtifactsBaseURL, "an HTTP address")))
+	second := "the ISO"
+	switch r.Medium {
+	case build.Config:
+		steps = append(steps, "Make the generic ISO, unless you have it: "+rebuild+"generic", "Attach the generic ISO and "+image+" to every host.")
+	case build.Generic:
+		steps = append(steps, "Make the cluster's config image, unless you have it: "+rebuild+"config", "Attach "+image+" and the config image to every host.")
+	case build.PXE:
+		second = "the network"
+		steps = append(steps, serve)
+		if pair.Agent.BootArtifactsBaseURL != "" {
+			steps = append(steps, "Have iPXE chain "+filepath.Base(r.Media[len(r.Media)-1])+" from there.")
+		} else {
+			steps = append(steps, "Boot the kernel and initrd with these arguments, and coreos.live.rootfs_url= naming the rootfs:\n     "+plainText(r.KernelArguments))
+		}
+	default:
+		if len(r.Media) > 1 {
+			steps = append(steps, serve)
+		}
+		steps = append(steps, "Attach "+image+" to every host, as a virtual CD or a USB stick.")
+	}
+	return append(steps,
+		"Set each host's boot order to its disk first, then "+second+", or it will boot the installer again once installed.",
+		"Power the hosts on, in any order. Their install disks will be erased.",
+		"Follow the install: okdiso wait "+dir)
+}

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/okdiso/okdiso/pkg/release"
+)
+
+func init() { commands = append(commands, newCacheCommand) }
+
+func newCacheCommand() *cobra.Command {
+	var flags cacheFlags
+	cmd := &cobra.Command{
+		Use:   "cache",
+		Short: "List or prune downloaded installers and base ISOs",
+		Long: `The cache holds the installers and base ISOs that fetch and build download.
+It holds no secrets, and works wherever it is copied.`,
+		Example: `  okdiso cache list
+  okdiso cache prune --all`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return usagef("say what to do: list or prune") },
+	}
+	flags.registerDir(cmd)
+	cmd.AddCommand(newCacheListCommand(&flags), newCachePruneCommand(&flags))
+	return cmd
+}
+
+func newCacheListCommand(flags *cacheFlags) *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "Show what the cache holds",
+		Long:    "List shows the cache's folder, and each download with the releases that use it.",
+		Example: "  okdiso cache list --format json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := checkTextOrJSON(format); err != nil {
+				return err
+			}
+			cache, err := flags.open(cmd)
+			if err != nil {
+				return err
+			}
+			entries, err := cache.List()
+			if err != nil {
+				return err
+			}
+			if format == "json" {
+				return printIndentedJSON(cmd.OutOrStdout(), struct {
+					Dir     string          `json:"dir"`
+					Entries []release.Entry `json:"entries"`
+				}{cache.Dir(), entries})
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "%s in %s\n", printCacheEntries(cmd, entries), cache.Dir())
+			return nil
+		},
+	}
+	addTextOrJSONFlag(cmd, &format)
+	return cmd
+}
+
+func newCachePruneCommand(flags *cacheFlags) *cobra.Command {
+	var (
+		all  bool
+		keep []string
+	)
+	cmd := &cobra.Command{
+		Use:   "prune [RELEASE...]",
+		Short: "Remove downloads from the cache",
+		Long: `Prune removes the releases that you name, interrupted downloads, and base ISOs
+that no remaining release uses. With no release named, every complete one stays.`,
+		Example: `  okdiso cache prune
+  okdiso cache prune 4.21.0-okd-scos.9
+  okdiso cache prune --keep 5.0.0-okd-scos.3`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, named []string) error {
+			if len(named) > 0 && (all || len(keep) > 0) {
+				return usagef("name releases to remove, or use --all or --keep, but not both")
+			}
+			cache, err := flags.open(cmd)
+			if err != nil {
+				return err
+			}
+			entries, err := cache.List()
+			if err != nil {
+				return err
+			}
+			// A slip in --keep would otherwise remove the very release that was meant to stay.
+			for _, tag := range slices.Concat(named, keep) {
+				if !slices.ContainsFunc(entries, func(e release.Entry) bool { return slices.Contains(e.Releases, tag) }) {
+					return fmt.Errorf("the cache has no release %q, so nothing was removed; see 'okdiso cache list'", tag)
+				}
+			}
+			removed, err := cache.Prune(func(tag string) bool {
+				return slices.Contains(named, tag) || (all || len(keep) > 0) && !slices.Contains(keep, tag)
+			})
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "%s removed from %s\n", printCacheEntries(cmd, removed), cache.Dir())
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "remove every release")
+	cmd.Flags().StringSliceVar(&keep, "keep", nil, "remove every release but each `RELEASE`")
+	return cmd
+}
+
+// printCacheEntries writes a table and returns its total size.
+func printCacheEntries(cmd *cobra.Command, entries []release.Entry) string {
+	if len(entries) == 0 {
+		return "Nothing"
+	}
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "RELEASE\tKIND\tPLATFORM\tSIZE")
+	var total int64
+	for _, e := range entries {
+		size := byteSize(e.Size)
+		if !e.Complete {
+			size += " (incomplete)"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", cmp.Or(strings.Join(e.Releases, ", "), "-"), e.Kind, cmp.Or(plainText(e.Platform), "-"), size)
+		total += e.Size
+	}
+	_ = table.Flush()
+	return byteSize(total)
+}

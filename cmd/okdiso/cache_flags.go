@@ -1,0 +1,97 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/okdiso/okdiso/pkg/release"
+)
+
+// cacheFlags are shared by the commands that use the cache.
+type cacheFlags struct{ release.Options }
+
+func (f *cacheFlags) registerDir(cmd *cobra.Command) {
+	cmd.PersistentFlags().StringVar(&f.Dir, "cache-dir", "", "keep downloads in `DIR` (default $OKDISO_CACHE_DIR, else okdiso in the user's cache folder)")
+	_ = cmd.MarkPersistentFlagDirname("cache-dir")
+}
+
+func (f *cacheFlags) register(cmd *cobra.Command) {
+	f.registerDir(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.Offline, "offline", false, "open no connection; fail if the cache lacks something")
+	flags.StringVar(&f.ReleaseURL, "release-url", "", "download installers from `URL`/RELEASE/ (default $OKDISO_RELEASE_URL, else OKD's releases)")
+	flags.StringVar(&f.ImageURL, "image-url", "", "download base ISOs from the folder at `URL` (default $OKDISO_IMAGE_URL, else where the release says)")
+}
+
+// open returns the cache, with its progress going to the command's stderr.
+func (f *cacheFlags) open(cmd *cobra.Command) (*release.Cache, error) {
+	opts := f.Options
+	opts.Dir = cmp.Or(opts.Dir, os.Getenv("OKDISO_CACHE_DIR"))
+	opts.ReleaseURL = cmp.Or(opts.ReleaseURL, os.Getenv("OKDISO_RELEASE_URL"))
+	opts.ImageURL = cmp.Or(opts.ImageURL, os.Getenv("OKDISO_IMAGE_URL"))
+	opts.Progress = (&downloadDisplay{w: cmd.ErrOrStderr(), bars: isTerminal(cmd.ErrOrStderr())}).show
+	cache, err := release.Open(opts)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return cache, nil
+}
+
+// downloadDisplay draws a bar on a terminal, and otherwise prints a line now and then.
+type downloadDisplay struct {
+	w    io.Writer
+	bars bool
+
+	bar     *progressbar.ProgressBar
+	name    string
+	printed time.Time
+}
+
+func (d *downloadDisplay) show(p release.Progress) {
+	name := plainText(p.Name)
+	if d.bar != nil && (p.Note != "" || p.Finished) {
+		_ = d.bar.Clear()
+		d.bar = nil
+	}
+	switch {
+	case p.Note != "":
+		fmt.Fprintf(d.w, "%s: %s\n", name, plainText(p.Note))
+	case p.Finished:
+		fmt.Fprintf(d.w, "Downloaded %s (%s, SHA-256 verified)\n", name, byteSize(p.Done))
+	case d.bars:
+		if d.bar == nil {
+			d.bar = progressbar.NewOptions64(p.Total,
+				progressbar.OptionSetWriter(d.w), progressbar.OptionSetDescription(name), progressbar.OptionSetWidth(12),
+				progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond),
+				progressbar.OptionSetSpinnerChangeInterval(0))
+		}
+		_ = d.bar.Set64(p.Done)
+	case name != d.name:
+		d.name, d.printed = name, time.Now()
+		fmt.Fprintf(d.w, "Downloading %s\n", name)
+	case time.Since(d.printed) >= 10*time.Second:
+		d.printed = time.Now()
+		progress := byteSize(p.Done)
+		if p.Total > 0 {
+			progress += fmt.Sprintf(" of %s (%d%%)", byteSize(p.Total), 100*p.Done/p.Total)
+		}
+		fmt.Fprintf(d.w, "%s: %s\n", name, progress)
+	}
+}
+
+func byteSize(n int64) string {
+	if n < 1000 {
+		return fmt.Sprintf("%d B", n)
+	}
+	size, units := float64(n)/1000, "kMGT"
+	for size >= 1000 && len(units) > 1 {
+		size, units = size/1000, units[1:]
+	}
+	return fmt.Sprintf("%.1f %cB", size, units[0])
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/okdiso/okdiso/pkg/inspect"
+)
+
+func init() { commands = append(commands, newInspectCommand) }
+
+func newInspectCommand() *cobra.Command {
+	var format, extract string
+	cmd := &cobra.Command{
+		Use:   "inspect IMAGE",
+		Short: "Say which cluster, hosts and disks an image is for",
+		Long: `Inspect reads an agent ISO, a generic ISO, a config image or a PXE initrd,
+whether okdiso or openshift-install made it. It prints no secrets.
+
+--extract writes the files that the image puts on a node, secrets included,
+into a new folder that only you can read.`,
+		Example: `  okdiso inspect out/lab/agent.x86_64.iso
+  okdiso inspect out/lab/agentconfig.noarch.iso --format json
+  okdiso inspect out/lab/agent.x86_64.iso --extract node-files`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := checkTextOrJSON(format); err != nil {
+				return err
+			}
+			image, err := inspect.Image(args[0])
+			if err != nil {
+				return err
+			}
+			if extract != "" {
+				n, err := image.Extract(extract)
+				if err != nil {
+					return err
+				}
+				fmt.Fprintf(cmd.ErrOrStderr(), "Extracted %d files to %s\n", n, extract)
+			}
+			if format == "json" {
+				return printIndentedJSON(cmd.OutOrStdout(), image)
+			}
+			printImage(cmd.OutOrStdout(), image)
+			return nil
+		},
+	}
+	addTextOrJSONFlag(cmd, &format)
+	cmd.Flags().StringVar(&extract, "extract", "", "write the node's files under `DIR`")
+	_ = cmd.MarkFlagDirname("extract")
+	return cmd
+}
+
+func printImage(w io.Writer, image *inspect.Report) {
+	kind := map[string]string{
+		"iso":     "agent ISO",
+		"minimal": "minimal agent ISO",
+		"pxe":     "agent PXE initrd",
+		"config":  "config image; attach it beside a generic ISO",
+		"generic": "generic ISO; attach a config image beside it",
+		"base":    "plain live ISO, with no Ignition config",
+		"other":   "live system with an Ignition config that is not the agent installer's",
+	}
+	for _, line := range [][2]string{
+		{"Medium", kind[image.Medium]},
+		{"Label", image.Label},
+		{"Cluster", strings.Trim(image.Name+"."+image.BaseDomain, ".")},
+		{"Platform", image.Platform},
+		{"Release", image.Release},
+		{"Release image", image.ReleaseImage},
+		{"Architecture", image.Architecture},
+		{"API VIPs", strings.Join(image.APIVIPs, ", ")},
+		{"Ingress VIPs", strings.Join(image.IngressVIPs, ", ")},
+		{"Kernel arguments", image.KernelArguments},
+	} {
+		if line[1] != "" {
+			fmt.Fprintf(w, "%-18s%s\n", line[0]+":", plainText(line[1]))
+		}
+	}
+	if image.RendezvousIP != "" {
+		fmt.Fprintln(w)
+		printHosts(w, image.Hosts, image.RendezvousIP)
+	}
+}
+
+func addTextOrJSONFlag(cmd *cobra.Command, format *string) {
+	cmd.Flags().StringVar(format, "format", "text", "print as `FORMAT`: text or json")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func checkTextOrJSON(format string) error {
+	if format != "text" && format != "json" {
+		return usagef("--format is %q; it can be text or json", format)
+	}
+	return nil
+}
+
+func printIndentedJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/okdiso/okdiso/pkg/inspect"
+)
+
+// printHosts writes the table that build closes with and inspect shows.
+func printHosts(w io.Writer, hosts []inspect.Host, rendezvousIP string) {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	if len(hosts) > 0 {
+		fmt.Fprintln(table, "HOST\tROLE\tMAC\tADDRESSES\tINSTALL DISK")
+	}
+	marked := false
+	for _, host := range hosts {
+		name := host.Name
+		if host.Rendezvous {
+			name, marked = name+" *", true
+		}
+		var addresses []string
+		for _, address := range host.Addresses {
+			addresses = append(addresses, address.Addr().String())
+		}
+		cells := []string{
+			name, cmp.Or(host.Role, "any"), strings.Join(host.MACs[:min(1, len(host.MACs))], ""),
+			cmp.Or(strings.Join(addresses, ", "), "DHCP"), cmp.Or(host.RootDeviceHints.String(), "the installer's choice"),
+		}
+		for i := range cells {
+			cells[i] = plainText(cells[i])
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	_ = table.Flush()
+	if marked {
+		fmt.Fprintf(w, "* the rendezvous host, %s, which runs the install\n", plainText(rendezvousIP))
+	} else {
+		fmt.Fprintf(w, "The rendezvous host is whichever gets the address %s.\n", plainText(rendezvousIP))
+	}
+}
+
+// plainText spells out the characters in a file's text that would steer a terminal.
+func plainText(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
+		return s
+	}
+	quoted := strconv.Quote(s)
+	return quoted[1 : len(quoted)-1]
+}

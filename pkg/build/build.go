@@ -1,0 +1,254 @@
+// Package build makes a cluster's boot media and owns the folder they go to.
+// It does not lint: pass it a pair that has been checked.
+package build
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/folder"
+	"github.com/okdiso/okdiso/pkg/internal/node"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/media"
+	"github.com/okdiso/okdiso/pkg/release"
+)
+
+// Medium is a form in which hosts get the installer.
+type Medium string
+
+// The media.
+const (
+	ISO     Medium = "iso"     // one bootable ISO for all hosts
+	Minimal Medium = "minimal" // the same, but it downloads its root file system
+	PXE     Medium = "pxe"     // kernel, initrd and root file system
+	Config  Medium = "config"  // the cluster's files, to attach beside a generic ISO
+	Generic Medium = "generic" // a bootable ISO that belongs to no cluster
+)
+
+// Media lists every Medium.
+func Media() []Medium { return []Medium{ISO, Minimal, PXE, Config, Generic} }
+
+// Options says what to build, where, and from what.
+type Options struct {
+	// Medium defaults to ISO, or to Minimal if the pair sets minimalISO.
+	Medium Medium
+	// Dir is the output folder. It defaults to out/NAME.
+	Dir string
+	// Installer and BaseISO are files to use in place of the cache's.
+	Installer, BaseISO string
+	// Cache supplies them otherwise. Without one nothing is downloaded.
+	Cache *release.Cache
+	// Nmstatectl is a program that acts as nmstatectl when called by that name,
+	// as okdiso does. The installer gets it if PATH has no real one.
+	Nmstatectl string
+	// Inputs names files that the pair came from. A build that would move one fails.
+	Inputs []string
+	// Checksums adds SHA256SUMS. Once a folder has it, every build keeps it current.
+	Checksums bool
+	// Force builds, with new credentials, even if the folder is up to date.
+	Force bool
+	// Progress, if set, hears each step, one call at a time.
+	Progress func(step string)
+}
+
+// Result describes the output folder after a build.
+type Result struct {
+	Dir    string
+	Medium Medium
+	// Media names the files that hosts boot from, relative to Dir.
+	Media []string
+	// UpToDate is set if the folder already held this build and was left alone.
+	UpToDate bool
+	// History is where the earlier build's credentials went, relative to Dir.
+	History string
+	// KernelArguments is the command line that PXE media must be booted with.
+	KernelArguments string
+	// Notes are sentences that the user should read before booting.
+	Notes []string
+}
+
+// The outputs that do not depend on the medium.
+const (
+	kubeconfigFile = "auth/kubeconfig"
+	passwordFile   = "auth/kubeadmin-password"
+	rendezvousFile = "rendezvousIP"
+	configDir      = "config"
+)
+
+type builder struct {
+	Options
+	pair *config.Pair
+	// rendered is the pair as files.
+	rendered []config.File
+	arch     string
+	slot     folder.Slot
+
+	// installer is nil, and base too, for a config image made without them.
+	installer *release.Installer
+	base      *media.Base
+	rootfsURL string
+	// sources identifies the installer and the base ISO.
+	sources []string
+
+	out    *folder.Folder
+	record folder.Record
+}
+
+// Build writes the output folder. Whatever happens to it, the folder holds
+// either the earlier build or the new one; earlier credentials are never
+// destroyed, and a file that Build did not write is never replaced. A failure
+// of the installer is a *release.RunError.
+func Build(ctx context.Context, pair *config.Pair, opts Options) (_ *Result, err error) {
+	b, err := newBuilder(pair, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if b.base != nil {
+			_ = b.base.Close()
+		}
+		if b.out != nil {
+			err = errors.Join(err, b.out.Close())
+		}
+		hideSecrets(err, pair)
+	}()
+	if err := b.gather(ctx); err != nil {
+		return nil, err
+	}
+	if b.record.Digest, err = b.digest(); err != nil {
+		return nil, err
+	}
+	b.out, err = folder.Open(ctx, b.Dir, func() { b.Progress("Waiting for another build in " + b.Dir) })
+	if err != nil {
+		return nil, err
+	}
+	if b.Checksums {
+		if err := b.out.ClaimChecksums(); err != nil {
+			return nil, err
+		}
+	}
+
+	if current := b.out.Current(ctx, b.slot, b.record.Digest); current != nil && !b.Force {
+		if b.Checksums {
+			if err := b.out.AddChecksums(ctx); err != nil {
+				return nil, err
+			}
+		}
+		result := b.result(current)
+		result.UpToDate = true
+		return result, nil
+	}
+
+	if err := b.claim(); err != nil {
+		return nil, err
+	}
+	if b.Medium == Config {
+		err = b.configImage(ctx)
+	} else {
+		err = b.liveMedia(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	history, err := b.out.Commit(ctx, b.slot, &b.record, b.Checksums)
+	if err != nil {
+		return nil, err
+	}
+	result := b.result(&b.record)
+	result.History = history
+	return result, nil
+}
+
+func newBuilder(pair *config.Pair, opts Options) (b *builder, err error) {
+	if opts.Medium == "" {
+		if opts.Medium = ISO; pair.Agent.MinimalISO {
+			opts.Medium = Minimal
+		}
+	}
+	if !slices.Contains(Media(), opts.Medium) {
+		return nil, fmt.Errorf("medium %q is not %s", opts.Medium, words.Or(Media()))
+	}
+	if opts.Dir == "" {
+		name := pair.Install.Metadata.Name
+		if !filepath.IsLocal(name) {
+			return nil, fmt.Errorf("cluster name %s cannot name a folder", words.Quote(name))
+		}
+		opts.Dir = filepath.Join("out", name)
+	}
+	if opts.Progress == nil {
+		opts.Progress = func(string) {}
+	}
+
+	b = &builder{Options: opts, pair: pair, arch: node.Architecture(pair.Architecture()), slot: folder.Cluster}
+	if b.Medium == Generic {
+		b.slot = folder.Generic
+	}
+	b.record.Medium, b.record.Release = string(b.Medium), pair.Release()
+	if b.record.Extras, err = json.Marshal(pair.Extras); err != nil {
+		return nil, err
+	}
+	b.rendered, err = pair.Files()
+	return b, err
+}
+
+// claim lists the outputs, and fails early if one cannot be written.
+func (b *builder) claim() error {
+	var files []folder.File
+	for _, name := range b.mediaNames() {
+		files = append(files, folder.File{Name: name, Media: true})
+	}
+	if b.Medium != Generic {
+		// Waiting for the install adds to the kubeconfig and the state.
+		files = append(files, folder.File{Name: kubeconfigFile, Mutable: true}, folder.File{Name: release.StateFile, Mutable: true},
+			folder.File{Name: passwordFile}, folder.File{Name: rendezvousFile})
+		for _, file := range b.rendered {
+			files = append(files, folder.File{Name: path.Join(configDir, file.Name)})
+		}
+	}
+	b.record.Files = files
+
+	for _, file := range files {
+		if err := b.out.Claim(b.slot, file.Name); err != nil {
+			return err
+		}
+	}
+	for _, input := range append([]string{b.BaseISO, b.Installer}, b.Inputs...) {
+		if b.out.Replaces(b.slot, input) {
+			return fmt.Errorf("%s is both an input and an output of this build; copy it elsewhere, or choose another folder with -o", input)
+		}
+	}
+	return nil
+}
+
+// stageCluster writes what goes with any medium that has credentials.
+func (b *builder) stageCluster(kubeconfig, password, state []byte) error {
+	errs := []error{
+		b.out.Write(kubeconfigFile, kubeconfig),
+		b.out.Write(passwordFile, password),
+		b.out.Write(release.StateFile, state),
+		b.out.Write(rendezvousFile, []byte(b.pair.RendezvousIP().String())),
+	}
+	for _, file := range b.rendered {
+		errs = append(errs, b.out.Write(path.Join(configDir, file.Name), file.Data))
+	}
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
+		return errs[i]
+	}
+	return nil
+}
+
+func (b *builder) result(record *folder.Record) *Result {
+	result := &Result{Dir: b.Dir, Medium: b.Medium, KernelArguments: record.KernelArguments, Notes: b.advice()}
+	for _, file := range record.Files {
+		if file.Media {
+			result.Media = append(result.Media, file.Name)
+		}
+	}
+	return result
+}
