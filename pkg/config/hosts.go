@@ -10,6 +10,9 @@ import (
 	"github.com/okdiso/okdiso/pkg/report"
 )
 
+// MaxHosts bounds a cluster, well above the largest that OKD supports.
+const MaxHosts = 10_000
+
 // HostsPath is where the i-th of Pair.Hosts is found: HostsPath.Index(i). For
 // hosts taken from install-config, the origins lead on to that file.
 const HostsPath = AgentPath + "/hosts"

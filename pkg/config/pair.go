@@ -90,6 +90,7 @@ type Reservation struct {
 	MAC      string `json:"mac"`
 	// Address has the prefix length of its network.
 	Address netip.Prefix `json:"address"`
+	Gateway netip.Addr   `json:"gateway,omitzero"`
 }
 
 // Release returns the OKD version.

@@ -27,8 +27,8 @@ const (
 	ruleDNS            = "dns-invalid"
 )
 
-// MaxNameLength is the kernel's limit on an interface's name, in bytes.
-const MaxNameLength = 15
+// maxNameLength is the kernel's limit on an interface's name, in bytes.
+const maxNameLength = 15
 
 // Problem is a reason why a state cannot become working keyfiles.
 type Problem struct {
@@ -41,8 +41,10 @@ type Problem struct {
 
 // Check returns what nmstate refuses, and the mistakes that it lets through
 // only to write a profile that cannot work.
-func (s *State) Check() []Problem {
-	c := checker{State: s}
+func (s *State) Check() []Problem { return s.check(Options{LogicalNames: true}) }
+
+func (s *State) check(opts Options) []Problem {
+	c := checker{State: s, Options: opts}
 	ids := map[string]string{}
 	for i := range s.Interfaces {
 		iface, at := &s.Interfaces[i], report.Path("/interfaces").Index(i)
@@ -70,6 +72,7 @@ func (s *State) Check() []Problem {
 
 type checker struct {
 	*State
+	Options
 	problems []Problem
 }
 
@@ -145,8 +148,8 @@ func (c *checker) device(iface *Interface, at report.Path) {
 	}
 	// A NIC's name, and a VLAN's that is made from it, is replaced at boot.
 	renamed := kind == Ethernet || iface.VLAN != nil && iface.Name == fmt.Sprintf("%s.%d", iface.VLAN.Base, value(iface.VLAN.ID)) && c.isNIC(iface.VLAN.Base)
-	if len(iface.Name) > MaxNameLength && !renamed {
-		c.add(ruleName, at.Key("name"), "Shorten it.", "%s is longer than the kernel's limit of %d bytes", iface.Name, MaxNameLength)
+	if len(iface.Name) > maxNameLength && (!renamed || !c.LogicalNames && !iface.MatchesByMAC()) {
+		c.add(ruleName, at.Key("name"), "Shorten it.", "%s is longer than the kernel's limit of %d bytes", iface.Name, maxNameLength)
 	}
 	switch kind {
 	case Bond:

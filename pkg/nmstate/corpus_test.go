@@ -1,6 +1,7 @@
 package nmstate_test
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,7 +22,7 @@ func TestCorpus(t *testing.T) {
 		dir := filepath.Dir(input)
 		name := filepath.Base(dir)
 		t.Run(name, func(t *testing.T) {
-			state, findings := nmstate.Parse(input, read(t, input))
+			state, findings := nmstate.Read(input, bytes.NewReader(read(t, input)), nmstate.Options{})
 			if strings.HasPrefix(name, "err-") || strings.HasPrefix(name, "lax-") {
 				if state != nil || len(findings) != 1 || findings[0].Line < 2 || findings[0].Fix == "" {
 					t.Fatalf("want one finding with a line and a fix, got %+v", findings)

@@ -1,10 +1,13 @@
 package nmstate
 
 import (
+	"bytes"
+	"io"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/okdiso/okdiso/pkg/internal/textfile"
 	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
 	"github.com/okdiso/okdiso/pkg/report"
 )
@@ -48,8 +51,19 @@ var (
 	outsideTypes = strings.Fields("ovs-bridge ovs-interface dummy veth vrf vxlan infiniband macsec mac-vlan mac-vtap loopback ipsec ipvlan hsr xfrm tun dispatch ip-tunnel")
 )
 
-// Parse reads a file as nmstatectl does. The state is nil if there is an error among the findings.
-func Parse(name string, data []byte) (*State, []report.Finding) {
+// Options adjusts Read.
+type Options struct {
+	// LogicalNames lets a NIC's name be longer than the kernel allows, for a
+	// host whose boot script replaces it with the real one.
+	LogicalNames bool
+}
+
+// Read reads a file as nmstatectl does. The state is nil if there is an error among the findings.
+func Read(name string, r io.Reader, opts Options) (*State, []report.Finding) {
+	data, err := textfile.ReadAll(r)
+	if err != nil {
+		return nil, []report.Finding{report.Origin{File: name}.Finding("file-unreadable", report.Error, textfile.Cause(err).Error(), "Check that this is the right file.")}
+	}
 	doc := yamldoc.ParseOne(name, data, yamldoc.AsTyped)
 	result := report.Report{Findings: doc.Findings}
 	if doc.Root == nil {
@@ -61,7 +75,7 @@ func Parse(name string, data []byte) (*State, []report.Finding) {
 	state, findings := Decode(doc.Root, root, yamldoc.AsTyped, &origins)
 	result.Findings = append(result.Findings, findings...)
 	if origins.Sound(root) {
-		for _, p := range state.Check() {
+		for _, p := range state.check(opts) {
 			result.Findings = append(result.Findings, origins.Of(root+p.Path).Finding(p.Rule, report.Error, p.Message, p.Fix))
 		}
 	}
@@ -72,7 +86,7 @@ func Parse(name string, data []byte) (*State, []report.Finding) {
 }
 
 // Decode reads a state that is part of a larger file. It is how okdiso's own
-// loaders share this package; other programs use Parse.
+// loaders share this package; other programs use Read.
 func Decode(n *yamldoc.Node, at report.Path, dialect yamldoc.Dialect, origins *report.Origins) (*State, []report.Finding) {
 	s := &State{source: n, dialect: dialect}
 	d := yamldoc.Decoder{Origins: origins, Syntax: yamldoc.Syntax{
@@ -136,4 +150,9 @@ func decodeSTP(d *yamldoc.Decoder, n *yamldoc.Node, v reflect.Value) {
 	if _, t := n.Read(d.Dialect); t != yamldoc.Bool {
 		d.Struct(n, v)
 	}
+}
+
+// Parse is Read for the network of a host in a pair.
+func Parse(name string, data []byte) (*State, []report.Finding) {
+	return Read(name, bytes.NewReader(data), Options{LogicalNames: true})
 }

@@ -5,6 +5,8 @@ package report
 import (
 	"cmp"
 	"slices"
+
+	"github.com/okdiso/okdiso/pkg/internal/words"
 )
 
 // Severity says whether a finding stops a build.
@@ -24,6 +26,18 @@ type Rule struct {
 	Summary     string   `json:"summary"`
 	Consequence string   `json:"consequence"`
 	Fix         string   `json:"fix"`
+}
+
+// SuggestRule returns advice for an id that is not among the rules.
+func SuggestRule(id string, rules []Rule) string {
+	ids := make([]string, len(rules))
+	for i, r := range rules {
+		ids[i] = r.ID
+	}
+	if closest := words.Closest(id, ids); closest != "" {
+		return "Did you mean " + closest + "?"
+	}
+	return "`okdiso explain` lists the rules."
 }
 
 // Finding is one mistake at one place. Line and Column count from 1.

@@ -1,5 +1,7 @@
 package report
 
+import "slices"
+
 // Origin is a place in a file that the user wrote. Line and Column count from 1.
 type Origin struct {
 	File         string
@@ -69,25 +71,24 @@ func (o *Origins) Relink(p, source Path) {
 
 // Resolve returns the path that the user wrote for p.
 func (o *Origins) Resolve(p Path) Path {
-	// A rendered field may be converted once more, as a deprecated key in a patch is.
-	const maxHops = 3
-	for range maxHops {
-		next := o.follow(p)
-		if next == p {
-			break
-		}
-		p = next
-	}
-	return p
+	chain := o.chain(p)
+	return chain[len(chain)-1]
 }
 
-func (o *Origins) follow(p Path) Path {
-	for at := p; at != ""; at = at.parent() {
-		if source, ok := o.links[at]; ok {
-			return source + p[len(at):]
+// chain returns p and each path that its links lead to.
+func (o *Origins) chain(p Path) []Path {
+	chain := []Path{p}
+	// A link may lead into what it replaces, so each is followed once.
+	var followed []Path
+	for at := p; at != ""; {
+		if source, ok := o.links[at]; ok && !slices.Contains(followed, at) {
+			followed, p = append(followed, at), source+p[len(at):]
+			chain, at = append(chain, p), p
+		} else {
+			at = at.parent()
 		}
 	}
-	return p
+	return chain
 }
 
 // Of returns the origin of p, or of the nearest field around it that is written.
@@ -106,12 +107,12 @@ func (o *Origins) MarkUnread(p Path) { o.faults.Add(p) }
 
 // Unread reports whether p, or a field around it, could not be read.
 func (o *Origins) Unread(p Path) bool {
-	return !o.faults.Empty() && (o.faults.Covers(p) || o.faults.Covers(o.Resolve(p)))
+	return !o.faults.Empty() && slices.ContainsFunc(o.chain(p), o.faults.Covers)
 }
 
 // Sound reports whether p, the fields around it and those inside it were all read.
 func (o *Origins) Sound(p Path) bool {
-	return o.faults.Empty() || !o.faults.Touches(p) && !o.faults.Touches(o.Resolve(p))
+	return o.faults.Empty() || !slices.ContainsFunc(o.chain(p), o.faults.Touches)
 }
 
 // Faults is a set of fields that are known to be wrong. The zero value is empty.

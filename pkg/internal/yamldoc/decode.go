@@ -1,6 +1,7 @@
 package yamldoc
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -27,6 +28,8 @@ type Syntax struct {
 	Hooks map[reflect.Type]func(d *Decoder, n *Node, v reflect.Value)
 	// Unknown sees a key that no field takes. It returns true if it has dealt with it.
 	Unknown func(d *Decoder, in reflect.Type, e *Entry) bool
+	// Validate sees each field once its struct is decoded. e is nil if the key is missing.
+	Validate func(d *Decoder, parent *Node, e *Entry, f *Field, v reflect.Value)
 }
 
 // Decoder fills structs from nodes. It keeps going after a mistake, reports it
@@ -91,22 +94,16 @@ func (d *Decoder) Report(at report.Origin, rule string, severity report.Severity
 
 // Fail reports that the value being decoded has the wrong form.
 func (d *Decoder) Fail(n *Node, message, fix string) {
-	d.fail(n, orDefault(d.field.rule, d.InvalidRule, RuleInvalid), message, fix)
+	d.fail(n, cmp.Or(d.field.rule, d.InvalidRule, RuleInvalid), message, fix)
 }
 
 func (d *Decoder) fail(n *Node, rule, message, fix string) {
 	at := n.Origin()
-	if last := len(d.trail) - 1; n.Kind != Scalar && last >= 0 && d.trail[last].entry != nil {
+	if last := len(d.trail) - 1; n.Kind != Scalar && last >= 0 && d.trail[last].entry != nil && d.trail[last].entry.Value == n {
 		at = d.trail[last].entry.Origin()
 	}
 	d.Report(at, rule, report.Error, message, fix)
-	d.markUnread(d.Path())
-}
-
-func (d *Decoder) markUnread(p report.Path) {
-	if d.Origins != nil {
-		d.Origins.MarkUnread(p)
-	}
+	d.Origins.MarkUnread(d.Path())
 }
 
 // Expect reports a node of another shape.
@@ -122,12 +119,8 @@ func (d *Decoder) Expect(n *Node, kind Kind) bool {
 		Map:    "Write \"key: value\" lines indented below it, without \"- \".",
 		List:   "Start each item with \"- \", or write [a, b].",
 	}[kind]
-	d.fail(n, orDefault(d.InvalidRule, RuleInvalid), fmt.Sprintf("%s must be %s, but is %s", d.Key(), kind, n.Kind), fix)
+	d.fail(n, cmp.Or(d.InvalidRule, RuleInvalid), fmt.Sprintf("%s must be %s, but is %s", d.Key(), kind, n.Kind), fix)
 	return false
-}
-
-func orDefault(rules ...string) string {
-	return rules[slices.IndexFunc(rules, func(rule string) bool { return rule != "" })]
 }
 
 var rawJSON = reflect.TypeFor[json.RawMessage]()
@@ -219,6 +212,18 @@ func (d *Decoder) Struct(n *Node, v reflect.Value) {
 			d.Below(e, v.FieldByIndex(f.Index))
 		}
 	}
+	for i := 0; i < len(fields) && d.Validate != nil; i++ {
+		f := &fields[i]
+		if f.Tag.Get("validate") == "" {
+			continue
+		}
+		e := n.Entry(f.Key)
+		d.field, d.trail = f, append(d.trail, step{key: f.Key, entry: cmp.Or(e, &Entry{Key: f.Key})})
+		if !d.Origins.Unread(d.Path()) {
+			d.Validate(d, n, e, f, v.FieldByIndex(f.Index))
+		}
+		d.trail = d.trail[:len(d.trail)-1]
+	}
 	d.field = outer
 }
 
@@ -264,13 +269,13 @@ func (d *Decoder) unknown(n *Node, e *Entry, in reflect.Type) *Field {
 		fix = "Rename it to " + meant.Key + "."
 	case cut && slices.Contains(keysOf(fields), key):
 		message, fix = "the colon after "+key+" has no space behind it", "Write \"key: value\"."
-		d.markUnread(d.Path().Key(key))
+		d.Origins.MarkUnread(d.Path().Key(key))
 	case len(fields) == 0:
 		fix = "Remove it: " + d.Key() + " takes no keys."
 	default:
 		d.markMisplaced(e)
 	}
-	d.Report(e.Origin(), orDefault(d.UnknownRule, RuleUnknownField), report.Error, message, fix)
+	d.Report(e.Origin(), cmp.Or(d.UnknownRule, RuleUnknownField), report.Error, message, fix)
 	if meant == nil {
 		return nil
 	}
@@ -282,7 +287,7 @@ func (d *Decoder) unknown(n *Node, e *Entry, in reflect.Type) *Field {
 		if meant.secret {
 			e.Value.hide()
 		}
-		d.markUnread(d.Path().Key(meant.Key))
+		d.Origins.MarkUnread(d.Path().Key(meant.Key))
 		return nil
 	}
 	return meant
@@ -294,7 +299,7 @@ func (d *Decoder) markMisplaced(e *Entry) {
 	here := d.Path()
 	for i := len(here) - 1; i > len(d.root)-1; i-- {
 		if here[i] == '/' {
-			d.markUnread(here[:i].Key(e.Key))
+			d.Origins.MarkUnread(here[:i].Key(e.Key))
 		}
 	}
 }

@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"encoding"
+	"errors"
 	"fmt"
 	"net/netip"
 	"reflect"
@@ -32,7 +33,7 @@ func (d *Decoder) scalar(n *Node, v reflect.Value) {
 	switch target := v.Addr().Interface().(type) {
 	case *netip.Addr:
 		addr, err := ParseAddr(text)
-		d.refuse(n, err, "Write a bare address, such as 192.0.2.10 or 2001:db8::10.")
+		d.refuse(n, err, FixAddr)
 		*target = addr
 	case *netip.Prefix:
 		prefix, err := netip.ParsePrefix(text)
@@ -41,11 +42,18 @@ func (d *Decoder) scalar(n *Node, v reflect.Value) {
 		}
 		*target = prefix
 	case encoding.TextUnmarshaler:
-		d.refuse(n, target.UnmarshalText([]byte(text)), "Correct the value.")
+		// Such an error completes "this value …", and its second line is the fix.
+		if err := target.UnmarshalText([]byte(n.Text)); err != nil {
+			cause, fix, _ := strings.Cut(err.Error(), "\n")
+			d.refuse(n, errors.New(cause), strings.TrimSuffix(fix, ".")+".")
+		}
 	default:
 		d.basic(n, v, text, t)
 	}
 }
+
+// FixAddr is the fix for any error of ParseAddr.
+const FixAddr = "Write a bare address, such as 192.0.2.10 or 2001:db8::10."
 
 // ParseAddr is netip.ParseAddr with errors that complete the sentence "this value …".
 func ParseAddr(s string) (netip.Addr, error) {

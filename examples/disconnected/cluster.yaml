@@ -1,0 +1,33 @@
+# yaml-language-server: $schema=../../schemas/inventory.schema.json
+# No route to the internet: images come from a mirror with its own CA.
+apiVersion: okdiso/v1
+name: airgap
+baseDomain: example.com
+platform: baremetal
+apiVIPs: 192.168.60.5
+ingressVIPs: 192.168.60.6
+dns: 192.168.60.2
+ntp: 192.168.60.2
+sshKeys: {file: ../example.pub}
+
+# Mirrors serve digests only. Put in the one that `openshift-install version` prints.
+releaseImage: quay.io/okd/scos-release@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef
+mirrors:
+  - {source: quay.io/okd/scos-release, mirrors: "mirror.example.com:8443/okd/scos-release"}
+  - {source: quay.io/okd/scos-content, mirrors: "mirror.example.com:8443/okd/scos-content"}
+trustBundle: {file: mirror-ca.pem}
+pullSecret: {file: example-pull-secret.json}
+manifests: manifests
+
+networks:
+  lan: {cidr: 192.168.60.0/24, gateway: 192.168.60.1}
+
+groups:
+  masters:
+    role: master
+    rootDevice: {byPath: "pci-0000:00:1f.2-ata-1"}
+
+hosts:
+  - {name: master-1, group: masters, macs: "52:54:00:aa:60:11", ips: 192.168.60.11}
+  - {name: master-2, group: masters, macs: "52:54:00:aa:60:12", ips: 192.168.60.12}
+  - {name: master-3, group: masters, macs: "52:54:00:aa:60:13", ips: 192.168.60.13}

@@ -1,0 +1,165 @@
+package inventory
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/textfile"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+// resolve returns the path that a value names. A relative one starts at the
+// file that holds the value, which under extends need not be the one loaded.
+func resolve(n *yamldoc.Node) string {
+	if rest, ok := strings.CutPrefix(n.Text, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	if filepath.IsAbs(n.Text) {
+		return n.Text
+	}
+	return filepath.Join(filepath.Dir(n.File.Name), n.Text)
+}
+
+// readNamed reads the file that a value names, and reports at that value if it cannot.
+func (l *loader) readNamed(n *yamldoc.Node) (path string, data []byte, ok bool) {
+	path = resolve(n)
+	data, err := textfile.Read(path)
+	if err != nil {
+		l.unreadable(n, path, err)
+	}
+	return path, data, err == nil
+}
+
+func (l *loader) unreadable(n *yamldoc.Node, path string, err error) {
+	l.errorAt(n.Origin(), ruleUnreadable, fmt.Sprintf("cannot read %s: %v", words.Quote(path), textfile.Cause(err)),
+		"Correct the path. A relative one starts at the folder of this file.")
+}
+
+func (l *loader) decodeText(d *yamldoc.Decoder, n *yamldoc.Node, v reflect.Value) {
+	t := v.Addr().Interface().(*Text)
+	if n.Kind != yamldoc.Map {
+		d.Value(n, reflect.ValueOf(&t.Value).Elem())
+		t.Value = strings.TrimSpace(t.Value)
+		return
+	}
+	// The keys of any other mapping may be parts of a secret, so they are not listed.
+	if len(n.Entries) != 1 || words.Closest(n.Entries[0].Key, []string{"file", "env"}) == "" {
+		d.Fail(n, d.Key()+" must be text, {file: PATH} or {env: NAME}", "Name one file or one variable, or put the text in single quotes.")
+		return
+	}
+	if d.Struct(n, v); !l.origins.Sound(d.Path()) {
+		return
+	}
+
+	source, problem := "$"+t.Env, "is not set"
+	if t.Value = os.Getenv(t.Env); t.File != "" {
+		path := resolve(n.Get("file"))
+		data, err := textfile.Read(path)
+		source, problem, t.Value = words.Quote(path), "is empty", string(textfile.Normalize(data))
+		if err != nil {
+			problem = fmt.Sprint("cannot be read: ", textfile.Cause(err))
+		}
+	}
+	if t.Value = strings.TrimSpace(t.Value); t.Value != "" {
+		return
+	}
+	l.origins.MarkUnread(d.Path())
+	at, message := n.Entries[0].Origin(), fmt.Sprintf("%s comes from %s, which %s", d.Key(), source, problem)
+	if d.Path().Within(Path.Key("trustBundle")) && t.File != "" {
+		l.errorAt(at, ruleUnreadable, message, "Correct the path. A relative one starts at the folder of this file.")
+		return
+	}
+	l.report.Skipped = append(l.report.Skipped, at.Finding(RuleSecretUnavailable, "", message, "Provide it before you render or build."))
+}
+
+func (l *loader) decodeInclude(d *yamldoc.Decoder, n *yamldoc.Node, v reflect.Value) {
+	include := v.Addr().Interface().(*Include)
+	if shorthand("File")(d, n, v); !l.origins.Sound(d.Path()) {
+		return
+	}
+	if n.Kind == yamldoc.Map {
+		n = n.Get("file")
+	}
+	paths := []string{resolve(n)}
+	if entries, err := os.ReadDir(paths[0]); err == nil && d.Path().Within(Path.Key("manifests")) {
+		dir := paths[0]
+		paths = nil
+		for _, entry := range entries {
+			if !strings.HasPrefix(entry.Name(), ".") {
+				paths = append(paths, filepath.Join(dir, entry.Name()))
+			}
+		}
+		if len(paths) == 0 {
+			l.errorAt(n.Origin(), ruleUnreadable, "the folder "+words.Quote(dir)+" is empty", "Put the manifests in it, or remove this line.")
+		}
+	}
+	for _, path := range paths {
+		data, err := textfile.Read(path)
+		if info, statErr := os.Stat(path); statErr == nil && info.IsDir() && len(paths) > 1 {
+			err = nil // kept without data, so that lint says that it is passed over
+		}
+		if err != nil {
+			l.unreadable(n, path, err)
+			continue
+		}
+		include.Files = append(include.Files, config.File{Name: path, Data: textfile.Normalize(data)})
+	}
+}
+
+// maxExtends is far more than a site, a rack and a cluster need.
+const maxExtends = 16
+
+// readTree parses a file and lays it over the files that it extends. chain
+// holds the files that lead here. It returns nil after an error.
+func (l *loader) readTree(path string, data []byte, chain []os.FileInfo) *yamldoc.Node {
+	doc := yamldoc.ParseOne(path, data, yamldoc.AsTyped)
+	l.report.Findings = append(l.report.Findings, doc.Findings...)
+	l.files = append(l.files, path)
+	root := doc.Root
+	if root == nil {
+		return nil
+	}
+	if root.Kind != yamldoc.Map {
+		l.errorAt(root.Origin(), ruleInvalid, "the file is "+root.Kind.String()+", not an inventory", "Start from the file that `okdiso init` writes.")
+		return nil
+	}
+	extends := root.Get("extends")
+	if extends == nil || extends.Kind == yamldoc.Null {
+		return root
+	}
+	if extends.Kind != yamldoc.Scalar {
+		l.errorAt(root.Entry("extends").Origin(), ruleInvalid, "extends must name one file", "Let that file extend the next.")
+		return nil
+	}
+
+	basePath, baseData, ok := l.readNamed(extends)
+	if !ok {
+		return nil
+	}
+	self, _ := os.Stat(path) // nil for text that is not a file, and then the same as none
+	base, _ := os.Stat(basePath)
+	chain = append(chain, self)
+	for _, seen := range chain {
+		if os.SameFile(seen, base) || len(chain) > maxExtends {
+			l.errorAt(extends.Origin(), ruleInvalid, fmt.Sprintf("extends forms a cycle, or a chain of more than %d files: %s",
+				maxExtends, strings.Join(append(l.files, basePath), " → ")), "Move what the files share to one that extends nothing.")
+			return nil
+		}
+	}
+	if baseRoot := l.readTree(basePath, baseData, chain); baseRoot != nil {
+		return inherit(baseRoot, root)
+	}
+	return nil
+}
+
+func (l *loader) errorAt(at report.Origin, rule, message, fix string) {
+	l.report.Findings = append(l.report.Findings, at.Finding(rule, report.Error, message, fix))
+}

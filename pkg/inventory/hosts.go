@@ -1,0 +1,308 @@
+package inventory
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+// completeHosts fills in what a host may leave out and checks its parts against each other.
+func (l *loader) completeHosts(inv *Inventory) {
+	const compact = 3
+	roleless := len(inv.Hosts) <= compact && !slices.ContainsFunc(inv.Hosts, func(h Host) bool { return h.Role != "" })
+	for i := range inv.Hosts {
+		h := host{l, inv, &inv.Hosts[i], Path.Key("hosts").Index(i)}
+		if l.origins.Unread(h.at) {
+			continue
+		}
+		if h.Name == "" && !l.origins.Of(h.at.Key("name")).Exact {
+			l.fail(h.at.Key("name"), ruleInvalid, "Add name.", "this host has no name")
+		}
+		if h.Role == "" && roleless || strings.HasPrefix(h.Role, "control") && l.origins.Sound(h.at.Key("role")) {
+			h.Role = config.Master
+		}
+		if h.Role == "" {
+			l.fail(h.at.Key("role"), "role-invalid", "Add role: master, arbiter or worker, or a group that has one.", "%s has no role", h.label())
+			if h.Group == "" && len(inv.Groups) > 0 {
+				l.origins.MarkUnread(h.at)
+				continue
+			}
+		}
+		h.SystemReserved = cmp.Or(h.SystemReserved, inv.SystemReserved)
+		h.checkDisks()
+		h.completeNetwork()
+	}
+	if len(inv.Hosts) == 0 && inv.Rendezvous == "" {
+		l.fail(Path.Key("hosts"), ruleInvalid, "List the machines under hosts, or name a table in hostsFile.", "the cluster has no hosts")
+	}
+}
+
+// host is a Host that is being loaded.
+type host struct {
+	*loader
+	inv *Inventory
+	*Host
+	at report.Path
+}
+
+func (h host) label() string { return cmp.Or(h.Name, "this host") }
+
+func (h host) checkDisks() {
+	if r := h.RootDevice; r != nil && r.ByPath != "" && r.DeviceName != "" {
+		h.fail(h.at.Key("rootDevice", "deviceName"), ruleInvalid, "Keep byPath.", "rootDevice has both byPath and deviceName")
+	}
+	if c := h.ContainerDisk; c != nil && (c.ByPath == "") == (c.WWN == "") && h.origins.Sound(h.at.Key("containerDisk")) {
+		h.fail(h.at.Key("containerDisk"), ruleInvalid, "Give one of them; `okdiso disks` shows both.", "containerDisk needs either byPath or wwn")
+	}
+}
+
+// completeNetwork leaves every link that the host uses in Links, and no
+// nameless entry in MACs or IPs. It stops at the first step that finds a
+// mistake, and then marks the links unread.
+func (h host) completeNetwork() {
+	sound := func() bool {
+		return h.origins.Sound(h.at.Key("links")) && h.origins.Sound(h.at.Key("macs")) && h.origins.Sound(h.at.Key("ips")) && h.origins.Sound(Path.Key("networks"))
+	}
+	steps := []func(){h.nameAddresses, h.defaultLink, h.checkLinks, h.nameMAC, h.checkMACs, h.checkAddresses}
+	if h.NetworkConfig != nil {
+		steps = []func(){h.checkRaw}
+	}
+	for _, step := range steps {
+		if sound() {
+			step()
+		}
+	}
+	if !sound() {
+		h.origins.MarkUnread(h.at.Key("links"))
+	}
+}
+
+func (h host) checkRaw() {
+	switch {
+	case h.Links != nil:
+		h.fail(h.at.Key("links"), ruleInvalid, "Keep one of the two.", "links and networkConfig both describe the host's network")
+	case len(h.IPs) > 0:
+		h.fail(h.at.Key("ips"), ruleInvalid, "Put the addresses in networkConfig, or use links.", "ips has no effect beside networkConfig")
+	case h.MACs.Get("") != nil:
+		h.fail(h.at.Key("macs"), ruleInvalid, "Write macs: {NAME: MAC}, with the name that networkConfig uses.", "beside networkConfig, a MAC needs its NIC's name")
+	}
+}
+
+// nameAddresses puts a bare address on its machine network.
+func (h host) nameAddresses() {
+	i := slices.Index(h.IPs.Names(), "")
+	if i < 0 || len(h.IPs[i].Value) == 0 {
+		return
+	}
+	machine := h.inv.MachineNetworks()
+	holds := func(n Named[Network]) bool { ip := h.IPs[i].Value[0].IP; return n.Value.Subnet(ip).Contains(ip) }
+	name := machine[max(slices.IndexFunc(machine, holds), 0)].Name
+	if h.IPs.Get(name) != nil {
+		h.fail(h.at.Key("ips", name), ruleInvalid, "Keep one.", "%s has its address on %s twice", h.label(), name)
+	}
+	h.IPs[i].Name = name
+	h.origins.Link(h.at.Key("ips", name), h.bare("ips"))
+}
+
+// bare returns the path of the nameless entry of macs or ips.
+func (h host) bare(key string) report.Path {
+	if at := h.at.Key(key, ""); h.origins.Of(at).Exact {
+		return at
+	}
+	return h.at.Key(key)
+}
+
+// defaultLink puts the only NIC of a host without links on its only network.
+func (h host) defaultLink() {
+	if h.Links != nil || len(h.MACs) == 0 {
+		return
+	}
+	name := h.inv.MachineNetworks()[0].Name
+	if len(h.IPs) == 1 {
+		name = h.IPs[0].Name
+	}
+	if n := h.inv.Networks.Get(name); n != nil && n.DHCP && n.MTU == 0 && len(n.Routes)+len(h.inv.DNS)+len(h.inv.DNSSearch) == 0 {
+		return // every NIC asks for DHCP as it is
+	}
+	if len(h.MACs) > 1 || len(h.IPs) > 1 {
+		h.fail(h.at.Key("links"), ruleInvalid, "Add links, such as links: {"+cmp.Or(h.MACs[0].Name, defaultNIC)+": {network: "+name+"}}, here or in a group.",
+			"%s has several NICs or addresses, and nothing says which belong together", h.label())
+		return
+	}
+	if h.inv.Networks.Get(name) != nil {
+		h.Links = Ordered[Link]{{cmp.Or(h.MACs[0].Name, defaultNIC), Link{Network: name}}}
+		h.origins.Link(h.at.Key("links", h.Links[0].Name), h.at.Key("macs", h.MACs[0].Name))
+	}
+}
+
+// defaultNIC is no kernel's name, so it cannot be confused with another NIC when the real name replaces it at boot.
+const defaultNIC = "nic0"
+
+func (h host) checkLinks() {
+	for _, entry := range slices.Clone(h.Links) {
+		name, link, at := entry.Name, entry.Value, h.at.Key("links", entry.Name)
+		if link.Bond != nil && (link.VLAN != nil || link.Bridge != nil) || link.VLAN != nil && link.Bridge != nil {
+			h.fail(at, ruleInvalid, "Make them separate links, one on top of the other.", "link %s is more than one of bond, vlan and bridge", name)
+		}
+		if link.Network != "" && h.inv.Networks.Get(link.Network) == nil {
+			h.fail(at.Key("network"), ruleReference, words.DidYouMean(link.Network, h.inv.Networks.Names()), "there is no network %s", words.Quote(link.Network))
+		}
+		if first := h.linkOn(link.Network); link.Network != "" && first != name {
+			h.fail(at.Key("network"), "host-subnets-overlap", "Put one link on each network; to use two NICs, bond them.", "links %s and %s are both on network %s", first, name, link.Network)
+		}
+		for i, lower := range link.Lower() {
+			h.addLower(lower, lowerPath(link, at, i))
+		}
+		if h.builtOn(name, name, len(h.Links)) {
+			h.fail(at, ruleInvalid, "Build it on a NIC or on a link that leads to one.", "link %s is built on itself", name)
+			return
+		}
+	}
+}
+
+// addLower declares a port or parent that links does not list as a NIC.
+func (h host) addLower(name string, at report.Path) {
+	if h.Links.Get(name) != nil {
+		return
+	}
+	known := slices.Concat(h.Links.Names(), h.MACs.Names())
+	if closest := words.Closest(name, known); h.MACs.Get(name) == nil && h.Links.Get(closest) != nil && !h.Links.Get(closest).IsNIC() {
+		h.fail(at, ruleReference, words.DidYouMean(name, known), "there is no link %s", words.Quote(name))
+	}
+	h.Links = append(h.Links, Named[Link]{Name: name})
+	h.origins.Link(h.at.Key("links", name), at)
+}
+
+func lowerPath(link Link, at report.Path, i int) report.Path {
+	switch {
+	case link.Bond != nil:
+		return at.Key("bond", "ports").Index(i)
+	case link.VLAN != nil:
+		return at.Key("vlan", "parent")
+	}
+	return at.Key("bridge", "ports").Index(i)
+}
+
+// builtOn reports whether target lies below the link from, looking at most limit links.
+func (h host) builtOn(from, target string, limit int) bool {
+	queue := []string{from}
+	for i := 0; i < len(queue) && i <= limit; i++ {
+		if link := h.Links.Get(queue[i]); link != nil {
+			for _, lower := range link.Lower() {
+				if lower == target {
+					return true
+				}
+				if !slices.Contains(queue, lower) {
+					queue = append(queue, lower)
+				}
+			}
+		}
+	}
+	return false
+}
+
+func (h host) linkOn(network string) string {
+	for _, link := range h.Links {
+		if link.Value.Network == network {
+			return link.Name
+		}
+	}
+	return ""
+}
+
+// nameMAC gives a bare MAC to the first NIC under the machine network's link that has none.
+func (h host) nameMAC() {
+	i := slices.Index(h.MACs.Names(), "")
+	if i < 0 || len(h.Links) == 0 {
+		return
+	}
+	top := h.Links[0].Name
+	for _, n := range slices.Backward(h.inv.MachineNetworks()) {
+		top = cmp.Or(h.linkOn(n.Name), top)
+	}
+	for _, link := range h.Links {
+		if link.Value.IsNIC() && h.MACs.Get(link.Name) == nil && (link.Name == top || h.builtOn(top, link.Name, len(h.Links))) {
+			h.MACs[i].Name = link.Name
+			h.origins.Link(h.at.Key("macs", link.Name), h.bare("macs"))
+			return
+		}
+	}
+	h.fail(h.at.Key("macs", ""), ruleInvalid, "Remove it, or name its link.", "%s has a MAC without a link name, but %s has its MAC already", h.label(), top)
+}
+
+func (h host) checkMACs() {
+	var missing []string
+	for _, link := range h.Links {
+		mac := h.MACs.Get(link.Name)
+		switch {
+		case link.Value.IsNIC() && (mac == nil || *mac == ""):
+			missing = append(missing, link.Name)
+		case !link.Value.IsNIC() && mac != nil:
+			h.fail(h.at.Key("macs", link.Name), ruleInvalid, "Give the MACs of the NICs below it.", "%s is not a NIC and has no MAC of its own", link.Name)
+			return
+		}
+	}
+	if len(missing) == 0 {
+		return
+	}
+	// A spare NIC may be listed, but beside a missing one it is more likely a slip.
+	for _, name := range h.MACs.Names() {
+		if h.Links.Get(name) == nil {
+			h.fail(h.at.Key("macs", name), ruleReference, words.DidYouMean(name, missing), "%s has no link %s, and no MAC for %s", h.label(), words.Quote(name), words.And(missing))
+			return
+		}
+	}
+	h.fail(h.at.Key("macs"), "host-interfaces-missing", "Add it to macs. `ip -br link` on the host shows it.", "%s has no MAC for %s", h.label(), words.And(missing))
+}
+
+func (h host) checkAddresses() {
+	for _, entry := range h.IPs {
+		at, n := h.at.Key("ips", entry.Name), h.inv.Networks.Get(entry.Name)
+		switch {
+		case len(entry.Value) == 0:
+		case n == nil:
+			h.fail(at, ruleReference, words.DidYouMean(entry.Name, h.inv.Networks.Names()), "there is no network %s", words.Quote(entry.Name))
+			return
+		case h.linkOn(entry.Name) == "" && (len(h.Links) > 0 || !n.DHCP) && len(h.MACs) > 0:
+			h.fail(at, ruleReference, "Add network: "+entry.Name+" to a link, or remove the address.", "%s has an address on %s, but no link there", h.label(), entry.Name)
+		default:
+			for i, a := range entry.Value {
+				h.checkAddress(a, entry.Name, n, at.Index(i))
+			}
+		}
+	}
+	for _, link := range h.Links {
+		n := h.inv.Networks.Get(link.Value.Network)
+		if n == nil || n.DHCP || !h.origins.Sound(h.at.Key("ips")) {
+			continue
+		}
+		have := h.IPs.Get(link.Value.Network)
+		for _, subnet := range n.CIDR {
+			if have != nil && slices.ContainsFunc(*have, func(a Address) bool { return subnet.Contains(a.IP) }) {
+				continue
+			}
+			rule := "host-no-address"
+			if have != nil && len(*have) > 0 {
+				rule = "host-family-missing"
+			}
+			h.fail(h.at.Key("ips", link.Value.Network), rule, "Add it to ips, or set dhcp: true on the network.", "%s has no address in %s of network %s", h.label(), subnet, link.Value.Network)
+		}
+	}
+}
+
+func (h host) checkAddress(a Address, name string, n *Network, at report.Path) {
+	subnet, rule := n.Subnet(a.IP), "address-outside-network"
+	if n.Machine {
+		rule = "host-outside-machine-network"
+	}
+	switch {
+	case !subnet.Contains(a.IP):
+		h.fail(at, rule, "Correct the address, or the network's cidr.", "%s of %s is outside network %s (%s)", a.IP, h.label(), name, words.And(n.CIDR))
+	case a.Bits != 0 && a.Bits != subnet.Bits():
+		h.fail(at, "host-prefix-length-mismatch", "Leave the prefix length out: it comes from the network.", "%s/%d differs from network %s, which is %s", a.IP, a.Bits, name, subnet)
+	}
+}

@@ -1,0 +1,154 @@
+package inventory
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+// The lint rules that loading reports under.
+const (
+	// RuleSecretUnavailable marks a skipped check whose secret is not at hand.
+	RuleSecretUnavailable = "secret-unavailable"
+
+	ruleInvalid    = "inventory-invalid"
+	ruleUnreadable = "file-unreadable"
+	ruleReference  = "unknown-reference"
+)
+
+// Loaded is an inventory with what reading it found.
+type Loaded struct {
+	// Inventory is nil if a file is not YAML. Otherwise it holds whatever could
+	// be read, with groups and defaults applied.
+	Inventory *Inventory
+	// Report has the findings, and a skipped check for each secret that is not at hand.
+	Report report.Report
+	// Files lists the file itself, then those that it extends.
+	Files []string
+}
+
+// Parse reads the inventory whose text is data, and the files that it names.
+// It records in origins where each value stands and which could not be read.
+func Parse(path string, data []byte, origins *report.Origins) Loaded {
+	l := &loader{origins: origins}
+	inv := l.load(path, data)
+	l.dropRepeats()
+	return Loaded{inv, l.report, l.files}
+}
+
+type loader struct {
+	origins *report.Origins
+	report  report.Report
+	files   []string
+}
+
+func (l *loader) load(path string, data []byte) *Inventory {
+	root := l.readTree(path, data, nil)
+	if root == nil || !l.isInventory(root) {
+		return nil
+	}
+	inv, d := &Inventory{}, l.decoder()
+	l.origins.Mount(Path, root)
+
+	// Groups are decoded first, so that a misspelt key of theirs is put right before hosts inherit it.
+	rest := root.Without("hosts")
+	d.Decode(rest, Path, inv)
+	if e := root.Entry("hosts"); e != nil {
+		rest.Entries = append(rest.Entries, *e)
+	}
+	l.origins.Mount(Path, rest)
+
+	hosts := slices.Concat(rest.Get("hosts").AsList(), l.tableHosts(rest.Get("hostsFile")))
+	if len(hosts) > config.MaxHosts {
+		l.errorAt(hosts[config.MaxHosts].Origin(), yamldoc.RuleLimit, fmt.Sprintf("the cluster has more than %d hosts", config.MaxHosts), "Check that this is the right file.")
+		return nil
+	}
+	inv.Hosts = make([]Host, len(hosts))
+	for i, n := range hosts {
+		at := Path.Key("hosts").Index(i)
+		n = l.withGroup(n, rest.Get("groups"), at)
+		l.origins.Mount(at, n)
+		d.Decode(n, at, &inv.Hosts[i])
+	}
+	l.report.Findings = append(l.report.Findings, d.Findings...)
+
+	l.completeNetworks(inv)
+	l.completeHosts(inv)
+	return inv
+}
+
+// isInventory spares a file of another kind a finding for each of its keys.
+func (l *loader) isInventory(root *yamldoc.Node) bool {
+	version := root.Get("apiVersion")
+	switch {
+	case root.Get("metadata") != nil || root.Get("rendezvousIP") != nil && root.Get("networks") == nil:
+		l.errorAt(root.Origin(), "api-version-invalid", "this is not an okdiso inventory",
+			"For a hand-written pair, name the files "+config.InstallFile+" and "+config.AgentFile+" and give their folder.")
+	case version != nil && version.Text != APIVersion && strings.HasPrefix(version.Text, "okdiso/"):
+		l.errorAt(version.Origin(), "api-version-invalid", "this okdiso cannot read format "+words.Quote(version.Text), "Write "+APIVersion+", or use a newer okdiso.")
+	default:
+		return true
+	}
+	return false
+}
+
+func (l *loader) withGroup(host, groups *yamldoc.Node, at report.Path) *yamldoc.Node {
+	name := host.Get("group")
+	if name == nil || name.Kind != yamldoc.Scalar {
+		// Without its group the host lacks most settings, which is no further mistake.
+		if slices.ContainsFunc(host.Entries, func(e yamldoc.Entry) bool { return e.Key != "group" && words.Closest(e.Key, []string{"group"}) != "" }) {
+			l.origins.MarkUnread(at)
+		}
+		return host
+	}
+	group := groups.Get(name.Text)
+	if group == nil {
+		var names []string
+		if groups != nil {
+			for _, e := range groups.Entries {
+				names = append(names, e.Name)
+			}
+		}
+		if !l.origins.Unread(Path.Key("groups")) && !yamldoc.IsPlaceholder(name.Text) {
+			l.errorAt(name.Origin(), ruleReference, "there is no group "+words.Quote(name.Text), words.DidYouMean(name.Text, names))
+		}
+		l.origins.MarkUnread(at)
+		return host
+	}
+	if group.Kind != yamldoc.Map && group.Kind != yamldoc.Null {
+		l.origins.MarkUnread(at)
+	}
+	return override(group, host)
+}
+
+// fail reports a mistake at p, unless one is known there, and marks p unread.
+func (l *loader) fail(p report.Path, rule, fix, format string, args ...any) {
+	if !l.origins.Unread(p) {
+		l.errorAt(l.origins.Of(p), rule, fmt.Sprintf(format, args...), fix)
+	}
+	l.origins.MarkUnread(p)
+}
+
+// dropRepeats leaves one finding for a mistake in a group, however many hosts inherit it.
+func (l *loader) dropRepeats() {
+	type key struct {
+		rule, file, missing string
+		line, column        int
+	}
+	seen := map[key]bool{}
+	l.report.Findings = slices.DeleteFunc(l.report.Findings, func(f report.Finding) bool {
+		k := key{rule: f.Rule, file: f.File, line: f.Line, column: f.Column}
+		// Several things can be missing at one place.
+		if f.Rule != yamldoc.RuleUnknownField {
+			k.missing = f.Message
+		}
+		repeat := seen[k]
+		seen[k] = true
+		return repeat
+	})
+}

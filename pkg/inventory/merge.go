@@ -1,0 +1,68 @@
+package inventory
+
+import (
+	"slices"
+
+	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
+)
+
+// The keys that each identify a disk on their own.
+var diskIdentifiers = []string{"byPath", "wwn", "serial", "serialNumber", "deviceName"}
+
+// override lays a host over its group, or a group over the one it extends.
+// Some keys are alternatives: keeping the inherited one beside the new one
+// would describe a disk or a network that nobody meant.
+func override(base, over *yamldoc.Node) *yamldoc.Node {
+	if base == nil || base.Kind != yamldoc.Map {
+		return over
+	}
+	if over.Get("networkConfig") != nil {
+		base = base.Without("links", "networkConfig")
+	}
+	if links := over.Get("links"); links != nil {
+		base = base.Without("networkConfig")
+		if len(links.Entries) == 0 {
+			base = base.Without("links")
+		}
+	}
+	if over.Get("containerDisk") != nil {
+		base = base.Without("containerDisk")
+	}
+	names := func(key string) bool { return over.Get("rootDevice", key) != nil }
+	if disk := base.Get("rootDevice"); disk != nil && slices.ContainsFunc(diskIdentifiers, names) {
+		base = base.With("rootDevice", disk.Without(diskIdentifiers...))
+	}
+	// Waivers are not merged: each is counted where it is written.
+	return yamldoc.Merge(base.Without("ignore"), over)
+}
+
+// inherit lays an inventory over the one it extends.
+func inherit(base, over *yamldoc.Node) *yamldoc.Node {
+	if over.Get("hosts") != nil || over.Get("hostsFile") != nil {
+		base = base.Without("hosts", "hostsFile")
+	}
+	if over.Get("pullSecret") != nil {
+		base = base.Without("pullSecret")
+	}
+	if proxy := base.Get("proxy"); proxy != nil && over.Get("proxy") != nil {
+		for _, e := range over.Get("proxy").Entries {
+			proxy = proxy.Without(e.Name)
+		}
+		base = base.With("proxy", proxy)
+	}
+	merged := yamldoc.Merge(base, over)
+	groups := merged.Get("groups")
+	if groups == nil || over.Get("groups") == nil {
+		return merged
+	}
+	for _, e := range over.Get("groups").Entries {
+		if inherited := base.Get("groups", e.Name); inherited != nil && e.Value.Kind == yamldoc.Map {
+			group := override(inherited, e.Value)
+			if waivers := inherited.Entry("ignore"); waivers != nil && group.Get("ignore") == nil {
+				group.Entries = append(group.Entries, *waivers)
+			}
+			groups = groups.With(e.Name, group)
+		}
+	}
+	return merged.With("groups", groups)
+}

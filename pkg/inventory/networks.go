@@ -1,0 +1,66 @@
+package inventory
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+// completeNetworks checks each network against itself and finds the machine network.
+func (l *loader) completeNetworks(inv *Inventory) {
+	at := Path.Key("networks")
+	if len(inv.Networks) == 1 {
+		inv.Networks[0].Value.Machine = true
+	}
+	if len(inv.MachineNetworks()) == 0 {
+		if l.origins.Sound(at) {
+			l.fail(at, ruleInvalid, "Add machine: true to the one that the cluster runs on.", "none of the networks is marked as the machine network")
+		}
+		l.origins.MarkUnread(at)
+	}
+	for _, n := range inv.Networks {
+		if at := at.Key(n.Name); l.origins.Sound(at) {
+			l.checkNetwork(n.Name, n.Value, at)
+		}
+	}
+}
+
+func (l *loader) checkNetwork(name string, n Network, at report.Path) {
+	if len(n.CIDR) == 0 && (n.Machine || !n.DHCP) {
+		l.fail(at.Key("cidr"), "cidr-invalid", "Add cidr, such as 192.0.2.0/24.", "network %s has no cidr", name)
+		return
+	}
+	for i, cidr := range n.CIDR {
+		switch at := at.Key("cidr").Index(i); {
+		case cidr != cidr.Masked():
+			l.fail(at, "cidr-invalid", "Write "+cidr.Masked().String()+".", "%s has host bits set, so it is an address and not a network", cidr)
+		case n.Subnet(cidr.Addr()) != cidr || slices.Contains(n.CIDR[:i], cidr):
+			l.fail(at, "cidr-invalid", "Make it a network of its own.", "network %s has two subnets of one address family", name)
+		}
+	}
+	for i, gateway := range n.Gateway {
+		switch at := at.Key("gateway").Index(i); {
+		case !n.Subnet(gateway).IsValid():
+			l.fail(at, ruleInvalid, "Add that subnet to cidr, or remove the gateway.", "network %s has no subnet in the address family of gateway %s", name, gateway)
+		case n.GatewayFor(gateway) != gateway:
+			l.fail(at, ruleInvalid, "Keep one.", "network %s has two gateways of one address family", name)
+		}
+	}
+}
+
+// Subnet returns the network's subnet in the family of addr. It is invalid if there is none.
+func (n *Network) Subnet(addr netip.Addr) netip.Prefix {
+	if i := slices.IndexFunc(n.CIDR, func(p netip.Prefix) bool { return p.Addr().Is4() == addr.Is4() }); i >= 0 {
+		return n.CIDR[i]
+	}
+	return netip.Prefix{}
+}
+
+// GatewayFor returns the network's gateway in the family of addr. It is invalid if there is none.
+func (n *Network) GatewayFor(addr netip.Addr) netip.Addr {
+	if i := slices.IndexFunc(n.Gateway, func(g netip.Addr) bool { return g.Is4() == addr.Is4() }); i >= 0 {
+		return n.Gateway[i]
+	}
+	return netip.Addr{}
+}

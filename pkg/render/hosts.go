@@ -1,0 +1,145 @@
+package render
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/inventory"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+func (r *renderer) hosts() {
+	r.pair.Agent.Hosts = make([]config.Host, len(r.inv.Hosts))
+	for i := range r.inv.Hosts {
+		h := hostRenderer{r, &r.inv.Hosts[i], &r.pair.Agent.Hosts[i], inventory.Path.Key("hosts").Index(i), config.HostsPath.Index(i)}
+		h.render()
+	}
+}
+
+type hostRenderer struct {
+	*renderer
+	in       *inventory.Host
+	out      *config.Host
+	from, at report.Path
+}
+
+func (h hostRenderer) render() {
+	h.out.Hostname = h.in.Name
+	h.origins.Link(h.at.Key("hostname"), h.from.Key("name"))
+	if h.in.Role != inventory.AutoRole {
+		h.out.Role = h.in.Role
+	}
+	if b := h.in.BMC; b != nil {
+		h.out.BMC = config.BMC{Address: b.Address, Username: b.Username, Password: b.Password.Content(), DisableCertificateVerification: b.DisableCertificateVerification}
+	}
+
+	hints := h.at.Key("rootDeviceHints")
+	h.out.RootDeviceHints = h.in.RootDevice.Hints()
+	h.origins.Link(hints, h.from.Key("rootDevice"))
+	if disk := h.in.RootDevice; disk != nil && disk.ByPath != "" {
+		h.origins.Link(hints.Key("deviceName"), h.from.Key("rootDevice", "byPath"))
+	}
+	if h.out.RootDeviceHints.SerialNumber != "" {
+		h.origins.Link(hints.Key("serialNumber"), h.from.Key("rootDevice", "serial"))
+	}
+	if h.in.RootDevice == nil && h.in.Group != "" && h.groupHasNoDisk() {
+		h.link(hints, "groups", h.in.Group, "rootDevice")
+		h.derive(hints, h.from.Key("rootDevice"))
+	}
+
+	links := h.from.Key("links")
+	if h.origins.Unread(links) {
+		h.origins.MarkUnread(h.at.Key("networkConfig"))
+		h.table(nil)
+		return
+	}
+	ordered := h.orderedLinks()
+	h.table(ordered)
+	if h.out.NetworkConfig = h.in.NetworkConfig; len(ordered) > 0 {
+		h.origins.Link(h.at.Key("networkConfig"), links)
+		h.out.NetworkConfig = h.networkConfig(ordered)
+	}
+	h.reservations()
+}
+
+// groupHasNoDisk reports whether no host of the group names a disk. Then the group is the place to say so.
+func (h hostRenderer) groupHasNoDisk() bool {
+	if h.disklessGroups == nil {
+		h.disklessGroups = map[string]bool{}
+		for _, other := range h.inv.Hosts {
+			diskless, seen := h.disklessGroups[other.Group]
+			h.disklessGroups[other.Group] = (diskless || !seen) && other.RootDevice == nil
+		}
+	}
+	return h.disklessGroups[h.in.Group]
+}
+
+// orderedLinks puts the machine network's link first, as nmstate gives the
+// resolvers to the first static one, and then the links it is built on.
+func (h hostRenderer) orderedLinks() inventory.Ordered[inventory.Link] {
+	var ordered inventory.Ordered[inventory.Link]
+	var add func(name string)
+	add = func(name string) {
+		if ordered.Get(name) == nil {
+			link := *h.in.Links.Get(name)
+			ordered = append(ordered, inventory.Named[inventory.Link]{Name: name, Value: link})
+			for _, lower := range link.Lower() {
+				add(lower)
+			}
+		}
+	}
+	for _, machine := range []bool{true, false} {
+		for _, link := range h.in.Links {
+			if n := h.inv.Networks.Get(link.Value.Network); !machine || n != nil && n.Machine {
+				add(link.Name)
+			}
+		}
+	}
+	return ordered
+}
+
+// table lists the NICs in the order of the links, then any spare ones. The
+// hostname is applied through the first entry.
+func (h hostRenderer) table(links inventory.Ordered[inventory.Link]) {
+	names, at := links.Names(), h.at.Key("interfaces")
+	rank := func(mac inventory.Named[inventory.MAC]) uint { return uint(slices.Index(names, mac.Name)) }
+	macs := slices.SortedStableFunc(slices.Values(h.in.MACs), func(a, b inventory.Named[inventory.MAC]) int { return cmp.Compare(rank(a), rank(b)) })
+	h.origins.Link(at, h.from.Key("macs"))
+	for i, mac := range macs {
+		h.out.Interfaces = append(h.out.Interfaces, config.Interface{Name: mac.Name, MACAddress: string(mac.Value)})
+		h.origins.Link(at.Index(i), h.from.Key("macs", mac.Name))
+	}
+}
+
+// reservations records the addresses given on DHCP networks.
+func (h hostRenderer) reservations() {
+	for _, entry := range h.in.IPs {
+		n := h.inv.Networks.Get(entry.Name)
+		if n == nil || !n.DHCP || len(h.out.Interfaces) == 0 {
+			continue
+		}
+		for i, a := range entry.Value {
+			extras := &h.pair.Extras
+			h.origins.Link(config.ExtrasPath.Key("reservations").Index(len(extras.Reservations)), h.from.Key("ips", entry.Name).Index(i))
+			extras.Reservations = append(extras.Reservations, config.Reservation{
+				Hostname: h.in.Name, MAC: h.macOn(entry.Name), Address: netip.PrefixFrom(a.IP, n.Subnet(a.IP).Bits()), Gateway: n.GatewayFor(a.IP),
+			})
+		}
+	}
+}
+
+// macOn returns the MAC that the host shows on a network: a bond or bridge takes its first port's.
+func (h hostRenderer) macOn(network string) string {
+	for _, link := range h.in.Links {
+		if link.Value.Network == network {
+			name := link.Name
+			for len(h.in.Links.Get(name).Lower()) > 0 {
+				name = h.in.Links.Get(name).Lower()[0]
+			}
+			return string(*h.in.MACs.Get(name))
+		}
+	}
+	return h.out.Interfaces[0].MACAddress
+}

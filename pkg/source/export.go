@@ -1,0 +1,117 @@
+package source
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/config"
+)
+
+// exportRecord lists the checksums of what Export wrote, in the format of sha256sum.
+const exportRecord = ".okdiso-rendered"
+
+// Export writes the pair and its manifests into dir, and returns their paths.
+// It removes the manifests of an earlier export that are no longer wanted.
+// Without force it changes nothing if that would lose a file that it did not
+// write. It never changes the source's own files.
+func (s *Source) Export(dir string, force bool) ([]string, error) {
+	files, err := s.Pair.Files()
+	if err != nil {
+		return nil, err
+	}
+	earlier := readRecord(dir)
+	var record bytes.Buffer
+	for _, f := range files {
+		if err := s.mayReplace(filepath.Join(dir, f.Name), f.Data, earlier[f.Name], force); err != nil {
+			return nil, err
+		}
+		fmt.Fprintf(&record, "%s  %s\n", checksum(f.Data), f.Name)
+		delete(earlier, f.Name)
+	}
+
+	var written []string
+	for _, f := range files {
+		path := filepath.Join(dir, f.Name)
+		if current, err := os.ReadFile(path); err != nil || !bytes.Equal(current, f.Data) {
+			if err := replaceFile(path, f.Data); err != nil {
+				return written, err
+			}
+		}
+		written = append(written, path)
+	}
+	for name, sum := range earlier {
+		path := filepath.Join(dir, name)
+		if current, err := os.ReadFile(path); err == nil && checksum(current) == sum && !s.isInput(path) {
+			if err := os.Remove(path); err != nil {
+				return written, err
+			}
+		}
+	}
+	return written, replaceFile(filepath.Join(dir, exportRecord), record.Bytes())
+}
+
+func (s *Source) mayReplace(path string, data []byte, earlierSum string, force bool) error {
+	current, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case s.isInput(path) && (s.Inventory == nil || !bytes.Equal(current, data)):
+		return fmt.Errorf("%s is part of the source, and openshift-install deletes what it reads: choose another folder", path)
+	case force || bytes.Equal(current, data) || checksum(current) == earlierSum:
+		return nil
+	}
+	return fmt.Errorf("%s was not written by okdiso, or was edited since: choose another folder, or pass --force to replace it", path)
+}
+
+func (s *Source) isInput(path string) bool {
+	inputs := slices.Clone(s.Files)
+	for i := range s.Pair.Manifests {
+		inputs = append(inputs, s.Origins.Of(config.ManifestsPath.Index(i)).File)
+	}
+	target, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc(inputs, func(input string) bool {
+		info, err := os.Stat(input)
+		return err == nil && os.SameFile(info, target)
+	})
+}
+
+func readRecord(dir string) map[string]string {
+	sums := map[string]string{}
+	data, _ := os.ReadFile(filepath.Join(dir, exportRecord)) // without a record, no file counts as ours
+	for line := range strings.Lines(string(data)) {
+		if sum, name, ok := strings.Cut(strings.TrimSuffix(line, "\n"), "  "); ok && filepath.IsLocal(name) {
+			sums[name] = sum
+		}
+	}
+	return sums
+}
+
+func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+// replaceFile writes a file whole or not at all, for its owner only: any of them may hold a secret.
+func replaceFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".okdiso-*")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(f.Name()))
+	}
+	return nil
+}

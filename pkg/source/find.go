@@ -1,0 +1,72 @@
+package source
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/textfile"
+)
+
+// An inventory that extends another may inherit its apiVersion.
+var (
+	inventoryMark = regexp.MustCompile(`(?m)^[\s{]*["']?apiVersion["']?:[\s\p{Zs}]*["'“‘]?okdiso/`)
+	extendsMark   = regexp.MustCompile(`(?m)^extends:\s*\S+\.ya?ml\b`)
+	clusterMark   = regexp.MustCompile(`(?m)^(hosts|hostsFile):`)
+)
+
+// Find returns the sources at or below path, in a stable order. It passes over
+// hidden folders and okdiso's own output folders.
+func Find(path string) ([]string, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		source, _, err := identify(path)
+		if err != nil {
+			return nil, err
+		}
+		return []string{source}, nil
+	}
+	var found []string
+	// The trailing separator makes the walk follow a root that is a symbolic link.
+	root := filepath.Clean(path) + string(filepath.Separator)
+	err := filepath.WalkDir(root, func(p string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case !d.IsDir():
+			if config.IsManifest(p) && !isPairFile(d.Name()) && isInventory(p) {
+				found = append(found, p)
+			}
+		case p != root && (strings.HasPrefix(d.Name(), ".") || d.Name() == "node_modules" || isOutput(p)):
+			return fs.SkipDir
+		case holdsPair(p):
+			found = append(found, filepath.Clean(p))
+		}
+		return nil
+	})
+	slices.Sort(found)
+	return found, err
+}
+
+// isOutput recognises a build's folder, whose pair is a copy of a source that is linted itself.
+func isOutput(dir string) bool {
+	return exists(filepath.Join(dir, "rendezvousIP")) && holdsPair(filepath.Join(dir, "config"))
+}
+
+func isInventory(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	data, err := textfile.Read(path)
+	if err != nil {
+		// Load then says why, if the name suggests that it matters.
+		return filepath.Base(path) == InventoryFile
+	}
+	data = textfile.Normalize(data)
+	return bytes.Contains(data, []byte("okdiso/")) && inventoryMark.Match(data) ||
+		bytes.Contains(data, []byte("extends:")) && extendsMark.Match(data) && clusterMark.Match(data)
+}

@@ -1,0 +1,86 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/textfile"
+	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+func (s *Source) loadPair() error {
+	install, err := s.readPairFile(config.InstallFile)
+	if err != nil {
+		return err
+	}
+	agent, err := s.readPairFile(config.AgentFile)
+	switch {
+	case err != nil:
+		return err
+	case install == nil && agent == nil:
+		return fmt.Errorf("cannot read the pair in %s: %w", s.Path, fs.ErrNotExist)
+	case install == nil:
+		s.errorAt(report.Origin{File: agent.Name}, "file-unreadable", "there is no "+config.InstallFile+" beside this file",
+			"Put both files in one folder. openshift-install deletes its inputs, so restore it from a copy.")
+		return nil
+	}
+
+	pair, findings := config.Parse(*install, agent, s.Origins)
+	if s.Report.Findings = append(s.Report.Findings, findings...); pair == nil {
+		return nil
+	}
+	if len(pair.Hosts()) > config.MaxHosts {
+		s.errorAt(s.Origins.Of(config.HostsPath.Index(config.MaxHosts)), yamldoc.RuleLimit,
+			fmt.Sprintf("the cluster has more than %d hosts", config.MaxHosts), "Check that this is the right file.")
+		return nil
+	}
+	s.Pair = pair
+	return s.readManifests()
+}
+
+// readPairFile returns nil if the file does not exist.
+func (s *Source) readPairFile(name string) (*config.File, error) {
+	path := filepath.Join(s.Path, name)
+	data, err := textfile.Read(path)
+	if errors.Is(err, fs.ErrNotExist) && !exists(path) {
+		// The installer would go on without a file that is one letter off.
+		if near := strings.TrimSuffix(path, ".yaml") + ".yml"; exists(near) {
+			s.errorAt(report.Origin{File: near}, "file-unreadable", "the installer does not read a file of this name", "Rename it to "+name+".")
+			s.Origins.MarkUnread(config.AgentPath)
+		}
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.Files = append(s.Files, path)
+	s.commentWaivers(path, data)
+	return &config.File{Name: path, Data: data}, nil
+}
+
+func (s *Source) readManifests() error {
+	dir := filepath.Join(s.Path, config.ManifestsDir)
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, entry := range entries {
+		f := config.File{Name: filepath.Join(dir, entry.Name())}
+		if config.IsManifest(f.Name) && !entry.IsDir() {
+			if f.Data, err = textfile.Read(f.Name); err != nil {
+				return err
+			}
+			s.commentWaivers(f.Name, f.Data)
+		} else if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		s.Report.Findings = append(s.Report.Findings, s.Pair.AddManifest(entry.Name(), f, s.Origins)...)
+	}
+	return nil
+}

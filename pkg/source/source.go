@@ -1,0 +1,141 @@
+// Package source is the one way from a path to a typed pair with origins,
+// whether the path is an inventory or a folder with a hand-written pair.
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/textfile"
+	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
+	"github.com/okdiso/okdiso/pkg/inventory"
+	"github.com/okdiso/okdiso/pkg/render"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+// InventoryFile is the name that init gives an inventory, and that Load looks for in a folder.
+const InventoryFile = "cluster.yaml"
+
+// Options adjusts loading.
+type Options struct {
+	// RequireSecrets makes a missing secret, or a placeholder for one, an error
+	// and not a skipped check.
+	RequireSecrets bool
+	// Release replaces the source's own OKD version.
+	Release string
+}
+
+// Source is a loaded cluster description. It has not been linted.
+type Source struct {
+	// Path is the inventory file or the pair's folder.
+	Path string
+	// Pair is nil if a file could not be parsed at all. It is complete only if
+	// Report has no error.
+	Pair *config.Pair
+	// Inventory is nil for a hand-written pair.
+	Inventory *inventory.Inventory
+	Origins   *report.Origins
+	// Report holds what loading found.
+	Report  report.Report
+	Waivers []Waiver
+	// Files lists the YAML files that the description is spread over.
+	Files []string
+}
+
+// Load reads an inventory file, a folder that holds a pair or a cluster.yaml,
+// or either file of a pair. Mistakes in the files are findings. The error is
+// for a path that cannot be read or is none of these.
+func Load(path string, opts Options) (*Source, error) {
+	path, isPair, err := identify(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{Path: path, Origins: &report.Origins{}, Report: report.Report{Sources: []string{path}}}
+	if isPair {
+		err = s.loadPair()
+	} else {
+		err = s.loadInventory()
+	}
+	if tooLarge, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, textfile.ErrTooLarge) {
+		s.Pair, err = nil, nil
+		s.errorAt(report.Origin{File: tooLarge.Path}, yamldoc.RuleLimit, "the file is "+textfile.ErrTooLarge.Error(), "Check that this is the right file.")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.Pair != nil {
+		s.skipPlaceholders()
+		if opts.Release != "" {
+			s.Pair.Extras.Release = opts.Release
+		}
+	}
+	if opts.RequireSecrets {
+		for _, f := range s.Report.Skipped {
+			f.Severity = report.Error
+			s.Report.Findings = append(s.Report.Findings, f)
+		}
+		s.Report.Skipped = nil
+	}
+	s.Report.Sort()
+	return s, nil
+}
+
+func identify(path string) (source string, isPair bool, err error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return "", false, fmt.Errorf("cannot read %s: %w", path, textfile.Cause(err))
+	case !info.IsDir() && isPairFile(filepath.Base(path)):
+		return filepath.Dir(path), true, nil
+	case !info.IsDir():
+		return path, false, nil
+	case holdsPair(path):
+		return filepath.Clean(path), true, nil
+	case exists(filepath.Join(path, InventoryFile)):
+		return filepath.Join(path, InventoryFile), false, nil
+	}
+	return "", false, fmt.Errorf("%s holds neither %s nor %s: name the inventory file, or the folder of a pair", path, config.InstallFile, InventoryFile)
+}
+
+func isPairFile(name string) bool { return name == config.InstallFile || name == config.AgentFile }
+
+func holdsPair(dir string) bool {
+	return exists(filepath.Join(dir, config.InstallFile)) || exists(filepath.Join(dir, config.AgentFile))
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func (s *Source) errorAt(at report.Origin, rule, message, fix string) {
+	s.Report.Findings = append(s.Report.Findings, at.Finding(rule, report.Error, message, fix))
+}
+
+func (s *Source) loadInventory() error {
+	data, err := textfile.Read(s.Path)
+	if err != nil {
+		return err
+	}
+	loaded := inventory.Parse(s.Path, data, s.Origins)
+	s.Inventory, s.Files = loaded.Inventory, loaded.Files
+	s.Report.Add(loaded.Report)
+	if s.Inventory == nil {
+		return nil
+	}
+	pair, findings := render.Pair(s.Inventory, s.Origins)
+	s.Pair, s.Report.Findings = pair, append(s.Report.Findings, findings...)
+	s.inventoryWaivers()
+	s.commentWaivers(s.Path, data)
+	for _, base := range s.Files[1:] {
+		if data, err = textfile.Read(base); err != nil {
+			return err
+		}
+		s.commentWaivers(base, data)
+	}
+	return nil
+}

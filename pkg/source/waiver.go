@@ -1,0 +1,124 @@
+package source
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/textfile"
+	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
+	"github.com/okdiso/okdiso/pkg/inventory"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+// Waiver accepts the findings of one rule in a part of a source. With neither
+// hosts nor lines it covers the whole source.
+type Waiver struct {
+	Rule string
+	// At is where the waiver is written.
+	At report.Origin
+	// Hosts holds indexes into Pair.Hosts.
+	Hosts []int
+	// FirstLine and LastLine bound it within At.File, unless they are 0.
+	FirstLine, LastLine int
+}
+
+func (s *Source) inventoryWaivers() {
+	add := func(rules []string, at report.Path, hosts []int) {
+		for i, rule := range rules {
+			s.Waivers = append(s.Waivers, Waiver{Rule: rule, At: s.Origins.Of(at.Key("ignore").Index(i)), Hosts: hosts})
+		}
+	}
+	add(s.Inventory.Ignore, inventory.Path, nil)
+	members := map[string][]int{}
+	for i, h := range s.Inventory.Hosts {
+		add(h.Ignore, inventory.Path.Key("hosts").Index(i), []int{i})
+		members[h.Group] = append(members[h.Group], i)
+	}
+	for _, group := range s.Inventory.Groups {
+		if len(members[group.Name]) > 0 {
+			add(group.Value.Ignore, inventory.Path.Key("groups", group.Name), members[group.Name])
+		}
+	}
+}
+
+// Every id has a dash, so a reason can follow the ids.
+var waiverComment = regexp.MustCompile(`(?:^|\s)#\s*okdiso:ignore\b:?\s*(\w[\w-]*(?:[\s,]+\w+-[\w-]+)*|)`)
+
+// commentWaivers finds the "# okdiso:ignore RULE" comments of a file.
+func (s *Source) commentWaivers(path string, data []byte) {
+	data = textfile.Normalize(data)
+	if !bytes.Contains(data, []byte("okdiso:ignore")) {
+		return
+	}
+	file := &yamldoc.File{Name: path, Text: string(data)}
+	lines := file.Lines()
+	for i, line := range lines {
+		m := waiverComment.FindStringSubmatchIndex(line)
+		if m == nil {
+			continue
+		}
+		w := Waiver{At: file.At(i+1, utf8.RuneCountInString(line[:m[2]])+1)}
+		w.FirstLine, w.LastLine = scope(lines, i)
+		rules := strings.FieldsFunc(line[m[2]:m[3]], func(r rune) bool { return r == ',' || r == ' ' || r == '\t' })
+		if len(rules) == 0 {
+			rules = []string{""}
+		}
+		for _, w.Rule = range rules {
+			s.Waivers = append(s.Waivers, w)
+		}
+	}
+}
+
+// scope returns the lines that a comment on lines[i] covers: its own line or
+// the next with content, and what is nested below that. Above all content it
+// covers the source.
+func scope(lines []string, i int) (first, last int) {
+	hasContent := func(line string) bool {
+		line = strings.TrimSpace(line)
+		return line != "" && line != "---" && line[0] != '#'
+	}
+	leading := true
+	for _, line := range lines[:i+1] {
+		leading = leading && !hasContent(line)
+	}
+	if leading {
+		return 0, 0
+	}
+	for i < len(lines)-1 && !hasContent(lines[i]) {
+		i++
+	}
+	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
+	isItem := func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "-") }
+	last = i
+	for j := i + 1; j < len(lines); j++ {
+		if !hasContent(lines[j]) {
+			continue
+		}
+		// A list may stand at the depth of its key.
+		if depth := indent(lines[j]) - indent(lines[i]); depth < 0 || depth == 0 && (isItem(lines[i]) || !isItem(lines[j])) {
+			break
+		}
+		last = j
+	}
+	return i + 1, last + 1
+}
+
+// Covers reports whether the waiver accepts a finding about the field at p,
+// which is empty if the finding has none.
+func (w Waiver) Covers(f report.Finding, p report.Path) bool {
+	if f.Rule != w.Rule {
+		return false
+	}
+	if w.FirstLine != 0 {
+		return f.File == w.At.File && f.Line >= w.FirstLine && f.Line <= w.LastLine
+	}
+	for _, i := range w.Hosts {
+		if p.Within(config.HostsPath.Index(i)) {
+			return true
+		}
+	}
+	return w.Hosts == nil
+}
