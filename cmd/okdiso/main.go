@@ -15,8 +15,10 @@ func main() {
 	context.AfterFunc(ctx, stop)
 
 	args := os.Args[1:]
-	if filepath.Base(os.Args[0]) == "nmstatectl" {
+	if calledAsNmstatectl() {
 		args = append([]string{"nmstate"}, args...)
 	}
 	os.Exit(run(ctx, args, os.Stdin, os.Stdout, os.Stderr))
 }
+
+func calledAsNmstatectl() bool { return filepath.Base(os.Args[0]) == "nmstatectl" }

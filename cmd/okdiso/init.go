@@ -1,0 +1,86 @@
+package main
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/spf13/cobra"
+
+	"github.com/okdiso/okdiso/pkg/source"
+	"github.com/okdiso/okdiso/schemas"
+)
+
+func init() { commands = append(commands, newInitCommand) }
+
+//go:embed templates
+var templates embed.FS
+
+// schemaFile goes beside the inventory, so that editors find it without a network.
+const schemaFile = "inventory.schema.json"
+
+func newInitCommand() *cobra.Command {
+	var template string
+	cmd := &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Write a commented inventory to start from",
+		Long: `Write DIR/cluster.yaml, and beside it the schema that gives editors completion.
+
+Templates:
+  compact  three hosts that are both control plane and workers
+  sno      a single node
+  ha       three control-plane hosts and two workers
+  none     the same behind an external load balancer, on platform none`,
+		Example: `  okdiso init lab
+  okdiso init edge --template sno`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			path, err := writeTemplate(append(args, ".")[0], template)
+			if err != nil {
+				return err
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), path)
+			fmt.Fprintf(cmd.ErrOrStderr(), "Put in your own addresses, MACs and disks, then run: okdiso lint %s\n", shellescape.Quote(path))
+			return nil
+		},
+	}
+	choiceFlag(cmd, &template, "template", "the kind of cluster", "compact", "sno", "ha", "none")
+	return cmd
+}
+
+func writeTemplate(dir, template string) (string, error) {
+	text, err := templates.ReadFile("templates/" + template + ".yaml")
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, source.InventoryFile)
+	if err := createFile(path, append([]byte("# yaml-language-server: $schema="+schemaFile+"\n"), text...)); errors.Is(err, fs.ErrExist) {
+		return "", fmt.Errorf("%s already exists: choose another folder, or remove it first", path)
+	} else if err != nil {
+		return "", err
+	}
+	if err := createFile(filepath.Join(dir, schemaFile), []byte(schemas.Inventory)); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	return path, nil
+}
+
+// createFile writes a new file, and never one that exists.
+func createFile(path string, data []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}

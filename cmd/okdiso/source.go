@@ -1,0 +1,38 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/okdiso/okdiso/pkg/lint"
+	"github.com/okdiso/okdiso/pkg/report"
+	"github.com/okdiso/okdiso/pkg/source"
+)
+
+// loadSource loads and lints a source for a command that goes on to use it.
+// Findings go to stderr, since stdout is for that command's result.
+func loadSource(cmd *cobra.Command, path string, opts source.Options) (*source.Source, error) {
+	src, err := source.Load(path, opts)
+	if err != nil {
+		return nil, err
+	}
+	rep := lint.Check(src, lint.Options{})
+	if len(rep.Findings) == 0 {
+		return src, nil
+	}
+	stderr := cmd.ErrOrStderr()
+	if err := rep.Write(stderr, report.Options{Rules: lint.Rules(), Color: useColor(stderr)}); err != nil {
+		return nil, err
+	}
+	if rep.Failed(false) {
+		return nil, errFindings
+	}
+	fmt.Fprintln(stderr)
+	return src, nil
+}
+
+// completeSource offers YAML files and folders.
+func completeSource(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return []cobra.Completion{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt
+}

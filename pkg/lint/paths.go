@@ -1,0 +1,150 @@
+package lint
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/inventory"
+	"github.com/okdiso/okdiso/pkg/report"
+	"github.com/okdiso/okdiso/pkg/source"
+)
+
+// NoSourceError means that a folder holds nothing to lint.
+type NoSourceError struct{ Path string }
+
+func (e *NoSourceError) Error() string {
+	return fmt.Sprintf("found nothing to lint in %s: no YAML file with apiVersion: %s, and no %s", e.Path, inventory.APIVersion, config.InstallFile)
+}
+
+// Paths lints every source at or below the paths, in parallel, and then checks
+// the clusters against each other. The result does not depend on timing.
+func Paths(ctx context.Context, paths []string, opts Options) (report.Report, error) {
+	found, err := find(paths)
+	if err != nil {
+		return report.Report{}, err
+	}
+	checked := make([]*member, len(found))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, path := range found {
+		group.Go(func() error {
+			checked[i] = checkMember(path, opts)
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return report.Report{}, err
+	}
+
+	checked = withoutFragments(checked)
+	crossCheck(checked)
+	var all report.Report
+	for _, m := range checked {
+		all.Add(m.report)
+	}
+	all.Findings = dropSharedUnused(all.Findings, checked)
+	all.Sort()
+	return all, nil
+}
+
+func find(paths []string) ([]string, error) {
+	var all []string
+	seen := map[string]bool{}
+	for _, path := range paths {
+		found, err := source.Find(path)
+		if err != nil {
+			return nil, err
+		}
+		if len(found) == 0 {
+			return nil, &NoSourceError{path}
+		}
+		for _, p := range found {
+			if id := identity(p); !seen[id] {
+				seen[id], all = true, append(all, p)
+			}
+		}
+	}
+	slices.Sort(all)
+	return all, nil
+}
+
+// identity is the same for two paths to one file.
+func identity(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
+	}
+	return path
+}
+
+// member is what is kept of one source in a run over many.
+type member struct {
+	path    string
+	report  report.Report
+	waivers waivers
+	// bases are the files that it extends. fragment is true if it names no cluster or no host.
+	bases    []string
+	fragment bool
+	claims   claims
+}
+
+func checkMember(path string, opts Options) *member {
+	m := &member{path: path}
+	src, err := source.Load(path, source.Options{Release: opts.Release})
+	if err != nil {
+		// One unreadable file should not cost the findings in all the others.
+		m.report.Sources = []string{path}
+		m.report.Findings = []report.Finding{report.Origin{File: path}.Finding("file-unreadable", fatal, err.Error(), "Check that the file exists and can be read.")}
+		return m
+	}
+	r := newRun(src, opts)
+	r.check()
+	m.report, m.waivers = r.finish(), r.waivers
+	if inv := src.Inventory; inv != nil {
+		m.bases, m.fragment = src.Files[1:], inv.Name == "" || len(inv.Hosts) == 0
+	}
+	if r.cluster != nil {
+		m.claims = r.cluster.claims()
+	}
+	return m
+}
+
+// withoutFragments drops the site files that are only there to be extended.
+// Their values are checked as part of each cluster that extends them.
+func withoutFragments(members []*member) []*member {
+	extended := map[string]bool{}
+	for _, m := range members {
+		for _, base := range m.bases {
+			extended[identity(base)] = true
+		}
+	}
+	return slices.DeleteFunc(members, func(m *member) bool { return m.fragment && extended[identity(m.path)] })
+}
+
+// dropSharedUnused keeps quiet about a waiver in a shared file that some cluster needs.
+func dropSharedUnused(findings []report.Finding, members []*member) []report.Finding {
+	type place struct {
+		file         string
+		line, column int
+	}
+	used := map[place]*member{}
+	for _, m := range members {
+		for i, w := range m.waivers.all {
+			if m.waivers.used[i] && w.Hosts == nil && w.FirstLine == 0 && len(members) > 1 {
+				used[place{w.At.File, w.At.Line, w.At.Column}] = m
+			}
+		}
+	}
+	return slices.DeleteFunc(findings, func(f report.Finding) bool {
+		user := used[place{f.File, f.Line, f.Column}]
+		return f.Rule == ruleWaiverUnused && user != nil && !slices.Contains(user.report.Findings, f)
+	})
+}

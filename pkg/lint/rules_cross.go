@@ -1,0 +1,142 @@
+package lint
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+var (
+	crossMAC = rule{
+		id: "cross-mac-duplicate", severity: fatal,
+		summary:     "Two clusters in one run list the same MAC address.",
+		consequence: "One machine is claimed by both, and installing either erases the other's node.",
+		fix:         "Correct the copied MAC, or waive this if one cluster replaces the other.",
+	}
+	crossAddress = rule{
+		id: "cross-address-duplicate", severity: fatal,
+		summary: "Two clusters on one network use the same VIP or host address. They are on one network if their machine networks " +
+			"overlap and they share a base domain or an extended file, or the range is public; other sites may reuse private ranges.",
+		consequence: "Both answer for the address, and each cluster loses traffic to the other.",
+		fix:         "Give each its own address, or waive this if the two never run at once or are on separate networks.",
+	}
+	crossName = rule{
+		id: "cross-name-duplicate", severity: warn,
+		summary:     "Two different clusters on one network have the same name.",
+		consequence: "They derive the same VRRP router ids from it, so their VIPs can interfere.",
+		fix:         "Rename one.",
+	}
+	crossRules = []rule{crossMAC, crossAddress, crossName}
+)
+
+// claims is what a cluster takes from the world around it.
+type claims struct {
+	name, domain, baseDomain string
+	nameClaim                claim
+	machine                  []netip.Prefix
+	managedVIPs              bool
+	macs, addresses          []claim
+}
+
+type claim struct {
+	value string
+	addr  netip.Addr
+	what  string
+	path  report.Path
+	// at is resolved early, so that a large run need not keep every file's tree.
+	at report.Origin
+}
+
+func (c *cluster) claims() claims {
+	newClaim := func(value, what string, p report.Path) claim {
+		return claim{value: value, what: what, path: p, at: c.origins.Of(p)}
+	}
+	all := claims{
+		name: c.ic.Metadata.Name, domain: c.pair.Domain(), baseDomain: c.ic.BaseDomain, machine: c.pair.MachineNetworks(), managedVIPs: c.pair.ManagedVIPs(),
+		nameClaim: newClaim(c.ic.Metadata.Name, "name", install.Key("metadata", "name")),
+	}
+	take := func(addr netip.Addr, what string, p report.Path) {
+		if c.machineNetworkOf(addr) != nil && c.sound(p) {
+			taken := newClaim(addr.String(), what, p)
+			taken.addr = addr
+			all.addresses = append(all.addresses, taken)
+		}
+	}
+	for _, vip := range c.managedVIPs() {
+		take(vip.Addr, "a VIP", vip.at)
+	}
+	for _, h := range c.hosts {
+		for i, nic := range h.Interfaces {
+			if mac := canonicalMAC(nic.MACAddress); mac != "" && c.sound(h.macAt(i)) {
+				all.macs = append(all.macs, newClaim(mac, h.label, h.macAt(i)))
+			}
+		}
+		for _, a := range h.addresses {
+			take(a.Addr(), h.label, a.at)
+		}
+	}
+	if !slices.ContainsFunc(c.hosts, func(h *host) bool { return h.holds(c.rendezvous) }) {
+		take(c.rendezvous, "the rendezvous host", rendezAt)
+	}
+	return all
+}
+
+// sharesSite reports whether the files show that two clusters stand in one place.
+func (m *member) sharesSite(other *member) bool {
+	return m.claims.baseDomain == other.claims.baseDomain ||
+		slices.ContainsFunc(m.bases, func(base string) bool { return base == other.path || slices.Contains(other.bases, base) }) ||
+		slices.Contains(other.bases, m.path)
+}
+
+// crossCheck reports each clash at the later of the two clusters. Two sources
+// with one domain describe the same cluster, as an inventory and its rendered pair do.
+func crossCheck(members []*member) {
+	type owned struct {
+		*member
+		claim
+	}
+	macs, addresses, names := map[string][]owned{}, map[string][]owned{}, map[string][]owned{}
+	for _, m := range members {
+		check := func(r rule, index map[string][]owned, c claim, clashes func(other *member) bool) {
+			i := slices.IndexFunc(index[c.value], func(o owned) bool { return o.claims.domain != m.claims.domain && clashes(o.member) })
+			index[c.value] = append(index[c.value], owned{m, c})
+			if i < 0 {
+				return
+			}
+			first := index[c.value][i]
+			message := fmt.Sprintf("%s is also used by cluster %s, for %s (%s:%d)", c.value, first.claims.domain, first.what, first.at.File, first.at.Line)
+			f := c.at.Finding(r.id, r.severity, message, r.fix)
+			if !m.waivers.accept(f, c.path) && !first.waivers.accept(first.at.Finding(r.id, r.severity, "", ""), first.claim.path) {
+				m.report.Findings = append(m.report.Findings, f)
+			}
+		}
+		for _, c := range m.claims.macs {
+			check(crossMAC, macs, c, func(*member) bool { return true })
+		}
+		for _, c := range m.claims.addresses {
+			check(crossAddress, addresses, c, func(other *member) bool { return m.sharesSite(other) || isPublic(c.addr) })
+		}
+		if m.claims.managedVIPs && m.claims.name != "" {
+			check(crossName, names, m.claims.nameClaim, func(other *member) bool {
+				return m.sharesSite(other) && slices.ContainsFunc(m.claims.machine, func(n netip.Prefix) bool { return slices.ContainsFunc(other.claims.machine, n.Overlaps) })
+			})
+		}
+	}
+}
+
+// Ranges that any site may use, beside the private ones.
+var reusable = prefixes("100.64.0.0/10", "192.0.2.0/24", "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32")
+
+func isPublic(addr netip.Addr) bool {
+	return addr.IsGlobalUnicast() && !addr.IsPrivate() && !slices.ContainsFunc(reusable, func(p netip.Prefix) bool { return p.Contains(addr) })
+}
+
+func prefixes(cidrs ...string) []netip.Prefix {
+	out := make([]netip.Prefix, len(cidrs))
+	for i, cidr := range cidrs {
+		out[i] = netip.MustParsePrefix(cidr)
+	}
+	return out
+}

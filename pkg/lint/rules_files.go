@@ -1,0 +1,113 @@
+package lint
+
+// The loaders report these, each with a fix of its own.
+var fileRules = []rule{
+	{
+		id: "yaml-invalid", severity: fatal,
+		summary:     "The file is not YAML, or a value has the wrong shape, such as compute as a mapping or replicas in quotes.",
+		consequence: "The file cannot be read.",
+		fix:         "Correct the line that the finding points at.",
+	},
+	{
+		id: "yaml-duplicate-key", severity: fatal,
+		summary:     "A mapping has the same key twice. In a pair that includes overriding a key merged in with <<; two spellings that differ in case are a warning.",
+		consequence: "One of the two values is lost, or the installer refuses the file.",
+		fix:         "Keep one of the two.",
+	},
+	{
+		id: "yaml-extra-document", severity: warn,
+		summary:     "The file has a second YAML document.",
+		consequence: "Everything after the --- line is ignored without a word.",
+		fix:         "Remove the --- line, or move the second document to its own file.",
+	},
+	{
+		id: "yaml-scalar-coerced", severity: warn,
+		summary:     "Unquoted text in a pair is read as a number or boolean and changes: 007 becomes 7, and no becomes false.",
+		consequence: "The cluster gets a value that is not the one in the file.",
+		fix:         "Put the value in quotes.",
+	},
+	{
+		id: "unknown-field", severity: fatal,
+		summary:     "A key is not part of the format. In a pair, letter case is ignored outside networkConfig.",
+		consequence: "The installer refuses the file, or an older one goes on without the setting.",
+		fix:         "Correct the spelling or the indentation. In a pair, waive this for a key that only a newer installer knows.",
+	},
+	{
+		id: "file-encoding", severity: fatal,
+		summary:     "The file is not UTF-8, or UTF-16 with a byte order mark, or it holds control characters.",
+		consequence: "Its text cannot be read reliably.",
+		fix:         "Save it as UTF-8.",
+	},
+	{
+		id: "lookalike-character", severity: fatal,
+		summary:     "A curly quote, a long dash, or an unusual or invisible space stands where YAML needs the plain character.",
+		consequence: "YAML takes it for part of a key or value.",
+		fix:         "Type the character again.",
+	},
+	{
+		id: "template-unexpanded", severity: fatal,
+		summary:     "A value is still {{ a variable }}, ${VARIABLE}, $(a command) or <a gap>.",
+		consequence: "Nothing expands it: the text itself would be used.",
+		fix:         "Write the value, or run the file through its template tool first.",
+	},
+	{
+		id: "limit-exceeded", severity: fatal,
+		summary:     "The input is past a limit: 16 MiB a file, 64 levels of nesting, a million values after aliases are expanded, or 10,000 hosts.",
+		consequence: "okdiso stops reading, as no real cluster needs that much.",
+		fix:         "Check that it is the right file.",
+	},
+	{
+		id: "file-unreadable", severity: fatal,
+		summary:     "A file that the source needs is missing or cannot be read.",
+		consequence: "The cluster would be built without it.",
+		fix:         "Correct the path. A relative one starts at the folder of the file that names it.",
+	},
+	{
+		id: "inventory-invalid", severity: fatal,
+		summary:     "A value in an inventory or host table is missing, has the wrong form, or contradicts another.",
+		consequence: "No pair can be rendered from it.",
+		fix:         "Correct the value that the finding points at.",
+	},
+	{
+		id: "unknown-reference", severity: fatal,
+		summary:     "An inventory names a group, network, link or host that it does not define.",
+		consequence: "The settings behind that name would be left out.",
+		fix:         "Correct the name, or define it.",
+	},
+	{
+		id: "address-outside-network", severity: fatal,
+		summary:     "In an inventory, a host's address is outside the network that it is given for.",
+		consequence: "The host cannot reach anything on that network.",
+		fix:         "Correct the address, or the network's cidr.",
+	},
+	{
+		id: "system-reserved-inconsistent", severity: fatal,
+		summary:     "Hosts of one role have different systemReserved values.",
+		consequence: "One KubeletConfig covers the whole role, so some hosts would not get theirs.",
+		fix:         "Set it once for the cluster, or in a group that every host of the role has.",
+	},
+	{
+		id: "secret-unavailable", severity: fatal,
+		summary:     "A secret's file or variable is missing, or the pull secret or SSH key is a placeholder. lint lists this as a skipped check; build refuses it.",
+		consequence: "The hosts could not pull images, or nobody could log in to them.",
+		fix:         "Provide the real value.",
+	},
+	{
+		id: "manifest-ignored", severity: warn,
+		summary:     "The manifests folder holds a subfolder, or a file that does not end in .yaml or .yml.",
+		consequence: "The installer passes it over without a word.",
+		fix:         "Convert or rename it, or move it out of the folder.",
+	},
+	{
+		id: ruleWaiverUnused, severity: warn,
+		summary:     "A waiver accepts no finding.",
+		consequence: "It would hide the mistake if it came back.",
+		fix:         "Remove the waiver.",
+	},
+	{
+		id: ruleWaiverUnknown, severity: warn,
+		summary:     "A waiver names no known rule.",
+		consequence: "It waives nothing.",
+		fix:         "Use an id from `okdiso explain`.",
+	},
+}
