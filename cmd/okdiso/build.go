@@ -1,0 +1,96 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/spf13/cobra"
+
+	"github.com/okdiso/okdiso/pkg/build"
+	"github.com/okdiso/okdiso/pkg/release"
+	"github.com/okdiso/okdiso/pkg/source"
+)
+
+func init() { commands = append(commands, newBuildCommand) }
+
+func newBuildCommand() *cobra.Command {
+	var (
+		opts  build.Options
+		load  = source.Options{RequireSecrets: true}
+		cache cacheFlags
+	)
+	cmd := &cobra.Command{
+		Use:   "build SOURCE",
+		Short: "Check a cluster and make its boot media and credentials",
+		Long: `Build lints SOURCE, an inventory or a folder with a hand-written pair, and then
+writes boot media, the pair and the cluster's credentials to the output folder.
+
+Media:
+  iso      one bootable ISO for all hosts
+  minimal  a small ISO that downloads its root file system
+  pxe      kernel, initrd and root file system, for network boot
+  config   the cluster's files alone, to attach beside a generic ISO
+  generic  a bootable ISO without credentials, for use with config images
+
+Every medium but config needs the release's installer and base ISO, which are
+downloaded once and cached. An unchanged build is left alone. A changed one
+gets new credentials, and the earlier ones move to history/.`,
+		Example: `  okdiso build cluster.yaml
+  okdiso build cluster.yaml --media config
+  okdiso build cluster.yaml --media pxe -o /srv/lab --offline
+  okdiso build pair/ --installer ./openshift-install --base-iso scos-live.iso`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeSource,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if opts.Medium != "" && !slices.Contains(build.Media(), opts.Medium) {
+				return usagef("--media is %q; it can be iso, minimal, pxe, config or generic", opts.Medium)
+			}
+			src, err := loadSource(cmd, args[0], load)
+			if err != nil {
+				return err
+			}
+			// A build that downloads nothing also works for an account without a home.
+			if opts.Cache, err = cache.open(cmd); err == nil {
+				defer opts.Cache.Close()
+			} else if opts.Medium != build.Config && (opts.Installer == "" || opts.BaseISO == "" || cache.Offline) {
+				return err
+			}
+			if opts.Nmstatectl, err = os.Executable(); err != nil {
+				return err
+			}
+			opts.Inputs = src.Files
+			opts.Progress = func(step string) { fmt.Fprintln(cmd.ErrOrStderr(), step) }
+
+			result, err := build.Build(cmd.Context(), src.Pair, opts)
+			if errors.As(err, new(*release.RunError)) {
+				return fmt.Errorf("%w\nNothing was written. To have the installer make the ISO itself, which needs oc and nmstatectl:\n"+
+					"  okdiso render %s -o install-dir\n  openshift-install agent create image --dir install-dir", err, shellescape.Quote(args[0]))
+			}
+			if err != nil {
+				return err
+			}
+			printBuild(cmd.OutOrStdout(), args[0], src.Pair, result)
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&opts.Dir, "output", "o", "", "write to `DIR` (default out/NAME)")
+	flags.StringVar((*string)(&opts.Medium), "media", "", "make `MEDIUM`: iso, minimal, pxe, config or generic (default iso, or minimal for a pair with minimalISO)")
+	flags.StringVar(&opts.Installer, "installer", "", "use the openshift-install at `PATH`")
+	flags.StringVar(&opts.BaseISO, "base-iso", "", "use the CoreOS live ISO at `PATH`")
+	flags.StringVar(&load.Release, "release", "", "build for OKD `VERSION`, whatever the source says")
+	flags.BoolVar(&opts.Checksums, "checksums", false, "write SHA256SUMS for the media")
+	flags.BoolVar(&opts.Force, "force", false, "build, with new credentials, even if the folder is up to date")
+	cache.register(cmd)
+
+	var media []string
+	for _, medium := range build.Media() {
+		media = append(media, string(medium))
+	}
+	_ = cmd.RegisterFlagCompletionFunc("media", cobra.FixedCompletions(media, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.MarkFlagDirname("output")
+	return cmd
+}
