@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
@@ -18,9 +17,10 @@ func init() { commands = append(commands, newBuildCommand) }
 
 func newBuildCommand() *cobra.Command {
 	var (
-		opts  build.Options
-		load  = source.Options{RequireSecrets: true}
-		cache cacheFlags
+		opts   build.Options
+		load   = source.Options{RequireSecrets: true}
+		cache  cacheFlags
+		medium string
 	)
 	cmd := &cobra.Command{
 		Use:   "build SOURCE",
@@ -45,19 +45,17 @@ gets new credentials, and the earlier ones move to history/.`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeSource,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if opts.Medium != "" && !slices.Contains(build.Media(), opts.Medium) {
-				return usagef("--media is %q; it can be iso, minimal, pxe, config or generic", opts.Medium)
+			if cmd.Flags().Changed("media") {
+				opts.Medium = build.Medium(medium)
 			}
 			src, err := loadSource(cmd, args[0], load)
 			if err != nil {
 				return err
 			}
-			// A build that downloads nothing also works for an account without a home.
-			if opts.Cache, err = cache.open(cmd); err == nil {
-				defer opts.Cache.Close()
-			} else if opts.Medium != build.Config && (opts.Installer == "" || opts.BaseISO == "" || cache.Offline) {
+			if opts.Cache, err = cache.open(cmd); err != nil {
 				return err
 			}
+			defer opts.Cache.Close()
 			if opts.Nmstatectl, err = os.Executable(); err != nil {
 				return err
 			}
@@ -72,13 +70,16 @@ gets new credentials, and the earlier ones move to history/.`,
 			if err != nil {
 				return err
 			}
-			printBuild(cmd.OutOrStdout(), args[0], src.Pair, result)
+			again := []string{"okdiso", "build", args[0], "-o", result.Dir}
+			if load.Release != "" {
+				again = append(again, "--release", load.Release)
+			}
+			printBuild(cmd.OutOrStdout(), shellescape.QuoteCommand(again), src.Pair, result)
 			return nil
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&opts.Dir, "output", "o", "", "write to `DIR` (default out/NAME)")
-	flags.StringVar((*string)(&opts.Medium), "media", "", "make `MEDIUM`: iso, minimal, pxe, config or generic (default iso, or minimal for a pair with minimalISO)")
 	flags.StringVar(&opts.Installer, "installer", "", "use the openshift-install at `PATH`")
 	flags.StringVar(&opts.BaseISO, "base-iso", "", "use the CoreOS live ISO at `PATH`")
 	flags.StringVar(&load.Release, "release", "", "build for OKD `VERSION`, whatever the source says")
@@ -87,10 +88,10 @@ gets new credentials, and the earlier ones move to history/.`,
 	cache.register(cmd)
 
 	var media []string
-	for _, medium := range build.Media() {
-		media = append(media, string(medium))
+	for _, m := range build.Media() {
+		media = append(media, string(m))
 	}
-	_ = cmd.RegisterFlagCompletionFunc("media", cobra.FixedCompletions(media, cobra.ShellCompDirectiveNoFileComp))
+	choiceFlag(cmd, &medium, "media", "what to make; for a pair with minimalISO the default is minimal", media...)
 	_ = cmd.MarkFlagDirname("output")
 	return cmd
 }

@@ -14,7 +14,8 @@ import (
 )
 
 // printBuild says what was written, for which hosts, and what to do with it.
-func printBuild(w io.Writer, source string, pair *config.Pair, r *build.Result) {
+// command builds the same source into the same folder.
+func printBuild(w io.Writer, command string, pair *config.Pair, r *build.Result) {
 	in := func(name string) string { return filepath.Join(r.Dir, name) }
 	if r.UpToDate {
 		fmt.Fprintf(w, "%s is up to date.\n", in(r.Media[0]))
@@ -45,14 +46,14 @@ func printBuild(w io.Writer, source string, pair *config.Pair, r *build.Result) 
 	}
 
 	fmt.Fprintln(w, "\nNext:")
-	for i, step := range nextSteps(source, pair, r) {
+	for i, step := range nextSteps(command, pair, r) {
 		fmt.Fprintf(w, "  %d. %s\n", i+1, step)
 	}
 }
 
-func nextSteps(source string, pair *config.Pair, r *build.Result) (steps []string) {
+func nextSteps(command string, pair *config.Pair, r *build.Result) (steps []string) {
 	image, dir := filepath.Join(r.Dir, r.Media[0]), shellescape.Quote(r.Dir)
-	rebuild := "okdiso build " + shellescape.Quote(source) + " -o " + dir + " --media "
+	rebuild := command + " --media "
 	serve := fmt.Sprintf("Serve the files in %s at %s. Only you can read them, so give the server access.",
 		filepath.Join(r.Dir, "boot-artifacts"), plainText(cmp.Or(pair.Agent.BootArtifactsBaseURL, "an HTTP address")))
 	second := "the ISO"

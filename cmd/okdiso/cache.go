@@ -40,9 +40,6 @@ func newCacheListCommand(flags *cacheFlags) *cobra.Command {
 		Example: "  okdiso cache list --format json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := checkTextOrJSON(format); err != nil {
-				return err
-			}
 			cache, err := flags.open(cmd)
 			if err != nil {
 				return err
@@ -61,7 +58,7 @@ func newCacheListCommand(flags *cacheFlags) *cobra.Command {
 			return nil
 		},
 	}
-	addTextOrJSONFlag(cmd, &format)
+	choiceFlag(cmd, &format, "format", "the output format", "text", "json")
 	return cmd
 }
 

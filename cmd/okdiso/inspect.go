@@ -28,9 +28,6 @@ into a new folder that only you can read.`,
   okdiso inspect out/lab/agent.x86_64.iso --extract node-files`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := checkTextOrJSON(format); err != nil {
-				return err
-			}
 			image, err := inspect.Image(args[0])
 			if err != nil {
 				return err
@@ -49,7 +46,7 @@ into a new folder that only you can read.`,
 			return nil
 		},
 	}
-	addTextOrJSONFlag(cmd, &format)
+	choiceFlag(cmd, &format, "format", "the output format", "text", "json")
 	cmd.Flags().StringVar(&extract, "extract", "", "write the node's files under `DIR`")
 	_ = cmd.MarkFlagDirname("extract")
 	return cmd
@@ -85,18 +82,6 @@ func printImage(w io.Writer, image *inspect.Report) {
 		fmt.Fprintln(w)
 		printHosts(w, image.Hosts, image.RendezvousIP)
 	}
-}
-
-func addTextOrJSONFlag(cmd *cobra.Command, format *string) {
-	cmd.Flags().StringVar(format, "format", "text", "print as `FORMAT`: text or json")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp))
-}
-
-func checkTextOrJSON(format string) error {
-	if format != "text" && format != "json" {
-		return usagef("--format is %q; it can be text or json", format)
-	}
-	return nil
 }
 
 func printIndentedJSON(w io.Writer, value any) error {

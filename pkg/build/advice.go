@@ -31,6 +31,10 @@ func (b *builder) advice() (notes []string) {
 			add("The service's settings are okdiso's built-in ones, for a single-architecture release image. "+
 				"After 'okdiso fetch %s' they are the release's own.", pair.Release())
 		}
+	case Generic:
+		if multi, _ := b.multiArch(); multi && pair.Extras.MultiArch == nil {
+			add("The release image is multi-architecture. A config image made without this installer needs 'multiArch: true' to say so.")
+		}
 	case Minimal:
 		if pair.Agent.BootArtifactsBaseURL == "" {
 			add("Hosts download their root file system from %s.", b.rootfsURL)

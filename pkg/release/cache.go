@@ -52,7 +52,10 @@ type Progress struct {
 // Cache is a folder of verified downloads. Several processes may share one, and
 // it holds no absolute path, so it can be copied to another machine.
 type Cache struct {
-	opts   Options
+	opts Options
+	// dirErr says why there is no folder. It waits for a call that needs one, so
+	// that an account without a home can still build from named files.
+	dirErr error
 	client *http.Client
 	// firstDelay is the pause before the first retry; stall is how long a
 	// server may stay silent.
@@ -64,21 +67,8 @@ type Cache struct {
 
 // Open returns the cache without touching the disk or the network.
 func Open(opts Options) (*Cache, error) {
-	if opts.Dir == "" {
-		base := os.Getenv("XDG_CACHE_HOME")
-		if !filepath.IsAbs(base) {
-			var err error
-			if base, err = os.UserCacheDir(); err != nil {
-				return nil, fmt.Errorf("no cache folder (%w); name one with --cache-dir", err)
-			}
-		}
-		opts.Dir = filepath.Join(base, "okdiso")
-	}
-	dir, err := filepath.Abs(opts.Dir)
-	if err != nil {
-		return nil, err
-	}
-	opts.Dir = dir
+	var dirErr error
+	opts.Dir, dirErr = locate(opts.Dir)
 	opts.ReleaseURL = cmp.Or(opts.ReleaseURL, DefaultReleaseURL)
 	for _, base := range []string{opts.ReleaseURL, opts.ImageURL} {
 		if base != "" && !isHTTP(base) {
@@ -96,7 +86,21 @@ func Open(opts Options) (*Cache, error) {
 		// A server that labels a .tar.gz as gzip-encoded would get it unpacked, and its checksum would fail.
 		DisableCompression: true,
 	}
-	return &Cache{opts: opts, client: &http.Client{Transport: transport}, firstDelay: time.Second, stall: time.Minute}, nil
+	return &Cache{opts: opts, dirErr: dirErr, client: &http.Client{Transport: transport}, firstDelay: time.Second, stall: time.Minute}, nil
+}
+
+func locate(dir string) (string, error) {
+	if dir != "" {
+		return filepath.Abs(dir)
+	}
+	base := os.Getenv("XDG_CACHE_HOME")
+	if !filepath.IsAbs(base) {
+		var err error
+		if base, err = os.UserCacheDir(); err != nil {
+			return "", fmt.Errorf("no cache folder (%w); name one with --cache-dir", err)
+		}
+	}
+	return filepath.Abs(filepath.Join(base, "okdiso"))
 }
 
 // Dir returns the cache's folder.
@@ -140,8 +144,8 @@ func (c *Cache) path(elem ...string) string {
 func (c *Cache) hold(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.inUse != nil {
-		return nil
+	if c.inUse != nil || c.dirErr != nil {
+		return c.dirErr
 	}
 	if !c.opts.Offline {
 		_ = os.MkdirAll(c.opts.Dir, 0o755)

@@ -169,3 +169,17 @@ func TestDefaultFolderFollowsXDG(t *testing.T) {
 		t.Fatal(c, err)
 	}
 }
+
+func TestAccountWithoutAHome(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", "")
+	t.Setenv("HOME", "")
+	c, err := Open(Options{Offline: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if installer, err := c.CachedInstaller(t.Context(), version); installer != nil || err != nil {
+		t.Error(installer, err)
+	}
+	_, err = c.Installer(t.Context(), version)
+	wantError(t, err, "no cache folder", "--cache-dir")
+}

@@ -55,7 +55,7 @@ func (c *Cache) Installer(ctx context.Context, version string) (*Installer, erro
 // cache has no sound copy.
 func (c *Cache) CachedInstaller(ctx context.Context, version string) (*Installer, error) {
 	file := c.installerPath(version, hostPlatform)
-	if !versionPattern.MatchString(version) || !disk.Exists(file) {
+	if usable := c.dirErr == nil && versionPattern.MatchString(version); !usable || !disk.Exists(file) {
 		return nil, nil
 	}
 	if err := c.hold(ctx); err != nil {

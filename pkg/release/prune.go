@@ -32,6 +32,9 @@ type Entry struct {
 // List returns the installers, by release, and then the base ISOs. It knows
 // folders by the names that the cache gives them and ignores any others.
 func (c *Cache) List() ([]Entry, error) {
+	if c.dirErr != nil {
+		return nil, c.dirErr
+	}
 	releases, err := folders(c.path("releases"), versionPattern.MatchString)
 	if err != nil {
 		return nil, err
@@ -109,7 +112,7 @@ func ownFiles(dir string) []string {
 // base ISOs that no remaining release uses. It returns what it removed, and
 // refuses while another Cache on the same folder is in use.
 func (c *Cache) Prune(drop func(version string) bool) ([]Entry, error) {
-	if err := c.Close(); err != nil || !disk.Exists(c.opts.Dir) {
+	if err := errors.Join(c.dirErr, c.Close()); err != nil || !disk.Exists(c.opts.Dir) {
 		return nil, err
 	}
 	lock := flock.New(c.path(cacheLock), flock.SetPermissions(0o666))

@@ -272,3 +272,20 @@ func TestUnusableRecords(t *testing.T) {
 		}
 	}
 }
+
+func TestLargeFilesGoBySizeAndTime(t *testing.T) {
+	dir := t.TempDir()
+	f := open(t, dir)
+	defer f.Close()
+	record := stage(t, f, "1", "a.iso")
+	if err := os.Truncate(f.path(stagingDir, "a.iso"), maxHashed+1); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := f.Commit(t.Context(), Cluster, record, false); err != nil || record.Files[0].SHA256 != "" || f.Current(t.Context(), Cluster, "1") == nil {
+		t.Fatal(err, record)
+	}
+	later := record.Built.AddDate(0, 0, 1)
+	if err := os.Chtimes(filepath.Join(dir, "a.iso"), later, later); err != nil || f.Current(t.Context(), Cluster, "1") != nil {
+		t.Error("a touched ISO still counts as built", err)
+	}
+}

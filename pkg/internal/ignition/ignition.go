@@ -28,10 +28,12 @@ const maxFile = 256 << 20
 type Config struct {
 	types.Config
 	version semver.Version
-	// original is the config as it was read, and understood is the part of it
-	// that the typed model holds.
-	original, understood any
+	// sources are the configs that were merged into this one, the latest first.
+	sources []source
 }
+
+// source is a config as it was read, and the part of it that the typed model holds.
+type source struct{ original, understood any }
 
 // Parse reads and validates a config.
 func Parse(data []byte) (*Config, error) {
@@ -41,7 +43,8 @@ func Parse(data []byte) (*Config, error) {
 		return nil, explain(err, findings)
 	}
 	c := &Config{version: version}
-	if c.original, err = decode(data); err != nil {
+	original, err := decode(data)
+	if err != nil {
 		return nil, err
 	}
 	// Version 3 only ever adds fields, so a newer config is checked as far as it is known.
@@ -53,7 +56,8 @@ func Parse(data []byte) (*Config, error) {
 	if c.Config, findings, err = spec.ParseCompatibleVersion(data); err != nil {
 		return nil, explain(err, findings)
 	}
-	c.understood, err = tree(c.Config)
+	understood, err := tree(c.Config)
+	c.sources = []source{{original, understood}}
 	return c, err
 }
 
@@ -74,6 +78,7 @@ func explain(err error, findings report.Report) error {
 // the two versions.
 func (c *Config) Merge(child *Config) {
 	c.Config = spec.Merge(c.Config, child.Config)
+	c.sources = slices.Concat(child.sources, c.sources)
 	if c.version.LessThan(child.version) {
 		c.version = child.version
 	}
@@ -87,7 +92,10 @@ func (c *Config) Marshal() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := json.Marshal(restore(root, c.original, c.understood))
+	for i, s := range c.sources {
+		root = restore(root, s.original, s.understood, i == len(c.sources)-1)
+	}
+	data, err := json.Marshal(root)
 	if err != nil {
 		return nil, err
 	}

@@ -45,9 +45,9 @@ func TestUnchangedConfigKeepsVersionAndUnknownFields(t *testing.T) {
 func TestMergeKeepsUnknownFieldsWithTheirEntries(t *testing.T) {
 	c := mustParse(t, `{"ignition":{"version":"3.2.0"},"systemd":{"units":[
 		{"name":"a.service","enabled":true,"future":"a"},{"name":"b.service","future":"b"}]}}`)
-	c.Merge(mustParse(t, `{"ignition":{"version":"3.3.0"},"systemd":{"units":[{"name":"c.service"},{"name":"a.service","enabled":false}]}}`))
+	c.Merge(mustParse(t, `{"ignition":{"version":"3.3.0"},"systemd":{"units":[{"name":"c.service","future":"c"},{"name":"a.service","enabled":false}]}}`))
 	assertJSON(t, c, `{"ignition":{"version":"3.3.0"},"systemd":{"units":[
-		{"name":"a.service","enabled":false,"future":"a"},{"name":"b.service","future":"b"},{"name":"c.service"}]}}`)
+		{"name":"a.service","enabled":false,"future":"a"},{"name":"b.service","future":"b"},{"name":"c.service","future":"c"}]}}`)
 }
 
 func TestFiles(t *testing.T) {

@@ -30,17 +30,17 @@ func withVersion(data []byte, version semver.Version) ([]byte, error) {
 	return jsonpatch.MergePatch(data, fmt.Appendf(nil, `{"ignition":{"version":%q}}`, version))
 }
 
-// restore gives edited back what original had and understood lacks. It also
-// drops the empty objects that the typed model adds, some of which an older
+// restore gives edited back what original had and understood lacks. The last call
+// also drops the empty objects that the typed model adds, some of which an older
 // Ignition would not know.
-func restore(edited, original, understood any) any {
+func restore(edited, original, understood any, last bool) any {
 	switch edited := edited.(type) {
 	case map[string]any:
 		original, _ := original.(map[string]any)
 		understood, _ := understood.(map[string]any)
 		for key, value := range edited {
-			edited[key] = restore(value, original[key], understood[key])
-			if object, ok := edited[key].(map[string]any); ok && len(object) == 0 && original[key] == nil {
+			edited[key] = restore(value, original[key], understood[key], last)
+			if object, ok := edited[key].(map[string]any); last && ok && len(object) == 0 && original[key] == nil {
 				delete(edited, key)
 			}
 		}
@@ -54,7 +54,7 @@ func restore(edited, original, understood any) any {
 		original, understood := byIdentity(original), byIdentity(understood)
 		for i, entry := range edited {
 			id := identity(entry)
-			edited[i] = restore(entry, original[id], understood[id])
+			edited[i] = restore(entry, original[id], understood[id], last)
 		}
 	}
 	return edited
