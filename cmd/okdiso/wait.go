@@ -34,16 +34,13 @@ It only reads, so you can stop it and start it again at any time.`,
   okdiso wait out/lab --for bootstrap --timeout 45m`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if goal != string(wait.GoalBootstrap) && goal != string(wait.GoalInstall) {
-				return usagef("--for takes bootstrap or install, not %q", goal)
-			}
 			if timeout < 0 {
 				return usagef("--timeout cannot be negative; 0 means no limit")
 			}
 			return runWait(cmd, args[0], wait.Goal(goal), timeout)
 		},
 	}
-	cmd.Flags().StringVar(&goal, "for", string(wait.GoalInstall), "the `stage` to wait for: bootstrap or install")
+	choiceFlag(cmd, &goal, "for", "the stage to wait for", string(wait.GoalInstall), string(wait.GoalBootstrap))
 	cmd.Flags().DurationVar(&timeout, "timeout", 150*time.Minute, "give up after this long; 0 means never")
 	return cmd
 }
@@ -79,7 +76,7 @@ func newWaitDisplay(w io.Writer) waitDisplay {
 	if !isTerminal(w) {
 		return &waitLog{w: w}
 	}
-	return &waitTable{w: w, color: os.Getenv("NO_COLOR") == "", size: func() (int, int) {
+	return &waitTable{w: w, color: useColor(w), size: func() (int, int) {
 		width, height, err := term.GetSize(int(w.(*os.File).Fd()))
 		if err != nil || width == 0 || height == 0 {
 			return 80, 24

@@ -90,6 +90,10 @@ func TestDHCPHosts(t *testing.T) {
 	contains(t, render(t, Bind, pair, opts), "m2.elsewhere.test lies outside the zone", "PTR  m2.elsewhere.test.", "BIND serves no DHCP")
 	contains(t, render(t, HAProxy, pair, opts), "server w0 192.0.2.20:6443", "server w0 192.0.2.20:443", "server m0 192.0.2.10:22623")
 
+	pair.Extras.Reservations = append(pair.Extras.Reservations,
+		config.Reservation{Hostname: "m0", MAC: "52:54:00:00:0a:01", Address: netip.MustParsePrefix("192.0.2.10/24")})
+	contains(t, render(t, Dnsmasq, pair, opts), "dhcp-host=52:54:00:00:0a:01,52:54:00:00:0a:02,192.0.2.10,m0\n")
+
 	opts.DHCP = true
 	conf, files := generate(t, Dnsmasq, pair, opts)
 	contains(t, files[conf], ",192.0.2.0,static,255.255.255.0,", "option:router,192.0.2.1\n", "option:dns-server,192.0.2.2\n", ",2001:db8::,static,64,", "option6:dns-server,[2001:db8::2]\n")

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/okdiso/okdiso/pkg/config"
 	"github.com/okdiso/okdiso/pkg/report"
 )
 
@@ -94,7 +95,7 @@ func (c *checker) checkLogin(ctx context.Context, client *http.Client, m mirror,
 		}
 		target = realm
 	}
-	if parseLogins(c.pair.Install.PullSecret) == nil {
+	if parseLogins(c.pair.Install.PullSecret) == nil || c.origins.Unread(config.InstallPath.Key("pullSecret")) {
 		c.skip(m.path, ruleMirrorLogin, fmt.Sprintf("the login to mirror %s was not tried: the pull secret is not available", m.host), "")
 		return
 	}

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
+	"github.com/okdiso/okdiso/pkg/config"
 	"github.com/okdiso/okdiso/pkg/internal/words"
 	"github.com/okdiso/okdiso/pkg/report"
 )
@@ -115,6 +116,10 @@ func (c *checker) explainMirrorError(m mirror, err error) {
 	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		fix := "Reissue it for this name, with a subject alternative name and a current validity."
 		if errors.As(err, new(x509.UnknownAuthorityError)) {
+			if c.origins.Unread(config.InstallPath.Key("additionalTrustBundle")) {
+				c.skip(m.path, ruleMirrorTrust, fmt.Sprintf("the certificate and login of mirror %s were not checked: the trust bundle is not available", m.host), "")
+				return
+			}
 			fix = "Put the certificate of the CA that signed it in the trust bundle."
 		}
 		c.fail(m.path, ruleMirrorTrust, report.Error,

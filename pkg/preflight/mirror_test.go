@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/okdiso/okdiso/pkg/config"
 	"github.com/okdiso/okdiso/pkg/report"
 )
 
@@ -78,9 +79,9 @@ func TestMirror(t *testing.T) {
 		return (&net.Dialer{}).DialContext(ctx, network, address)
 	}
 	for name, c := range map[string]struct {
-		challenge, name, key, password, proxyPassword string
-		untrusted                                     bool
-		want                                          []string
+		challenge, name, key, password, proxyPassword, unread string
+		untrusted                                             bool
+		want                                                  []string
 	}{
 		"open":             {},
 		"basic":            {challenge: "Basic", key: "HOST", password: password},
@@ -96,6 +97,8 @@ func TestMirror(t *testing.T) {
 		"unknown CA":       {untrusted: true, want: []string{`-error- mirror-untrusted: .*unknown authority.*trust bundle`, notTried}},
 		"wrong name":       {name: "other.test", want: []string{`mirror-untrusted: .*not other.test \| Reissue`, notTried}},
 		"no such name":     {name: "typo.lab.example.test", want: []string{`mirror-unreachable: .*do not know that name`, notTried}},
+		"no pull secret":   {challenge: "Basic", unread: "pullSecret", want: []string{notTried + ": the pull secret is not available"}},
+		"no trust bundle":  {untrusted: true, unread: "additionalTrustBundle", want: []string{`skipped mirror-untrusted`}},
 		"no registry":      {challenge: "404", want: []string{`mirror-unreachable: .*HTTP 404`}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -112,7 +115,11 @@ func TestMirror(t *testing.T) {
 			if c.proxyPassword != "" {
 				l.Install += fmt.Sprintf("proxy: {httpsProxy: \"http://robot:%s@%s\"}\n", c.proxyPassword, tunnel(t, server.Listener.Addr().String()))
 			}
-			rep := l.expect(t, c.want...)
+			pair, origins := l.Pair(t)
+			if c.unread != "" {
+				origins.MarkUnread(config.InstallPath.Key(c.unread))
+			}
+			rep := expect(t, must(Run(t.Context(), pair, origins, l.opts)), c.want...)
 			for _, format := range report.Formats() {
 				var out bytes.Buffer
 				if err := rep.Write(&out, report.Options{Format: format, Rules: Rules()}); err != nil {

@@ -23,6 +23,7 @@ import (
 	"github.com/okdiso/okdiso/pkg/internal/printable"
 	"github.com/okdiso/okdiso/pkg/internal/site"
 	"github.com/okdiso/okdiso/pkg/report"
+	"github.com/okdiso/okdiso/pkg/source"
 )
 
 // DefaultTimeout is how long one server gets to answer one question.
@@ -40,6 +41,8 @@ type Options struct {
 	Hosts map[string][]netip.Addr
 	// Timeout defaults to DefaultTimeout.
 	Timeout time.Duration
+	// Waivers drop the findings and skipped checks that they cover.
+	Waivers []source.Waiver
 
 	// Tests cannot bind the well-known ports.
 	dial    func(ctx context.Context, network, address string) (net.Conn, error)
@@ -111,17 +114,27 @@ func (c *checker) chooseResolvers() {
 
 const resolverFix = "Name a working DNS server of the hosts with --resolver."
 
-// fail and skip clean the message, parts of which other machines wrote.
 func (c *checker) fail(at report.Path, rule string, severity report.Severity, message, fix string) {
+	// Other machines wrote parts of the message.
+	f := c.origins.Of(at).Finding(rule, severity, printable.Line(message), fix)
+	if slices.ContainsFunc(c.opts.Waivers, func(w source.Waiver) bool { return w.Covers(f, at) }) {
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.report.Findings = append(c.report.Findings, c.origins.Of(at).Finding(rule, severity, printable.Line(message), fix))
+	if severity == "" {
+		c.report.Skipped = append(c.report.Skipped, f)
+	} else {
+		c.report.Findings = append(c.report.Findings, f)
+	}
 }
 
-func (c *checker) skip(at report.Path, rule, message, fix string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.report.Skipped = append(c.report.Skipped, c.origins.Of(at).Finding(rule, "", printable.Line(message), fix))
+// skip puts the remedy in the message, which is all that most formats show of a skipped check.
+func (c *checker) skip(at report.Path, rule, message, remedy string) {
+	if remedy != "" {
+		message += ". " + remedy
+	}
+	c.fail(at, rule, "", message, "")
 }
 
 // reason leaves out the socket's addresses, which differ from run to run.

@@ -12,11 +12,13 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/okdiso/okdiso/pkg/bastion"
 	"github.com/okdiso/okdiso/pkg/config"
 	"github.com/okdiso/okdiso/pkg/internal/testsite"
 	"github.com/okdiso/okdiso/pkg/report"
+	"github.com/okdiso/okdiso/pkg/source"
 )
 
 func must[T any](v T, err error) T {
@@ -88,10 +90,10 @@ func (l *lab) named(t *testing.T, pattern, replacement string) {
 	l.opts.dnsPort = testsite.Named(t, conf, files).Port()
 }
 
-func (l *lab) expect(t *testing.T, want ...string) report.Report {
+func (l *lab) expect(t *testing.T, want ...string) {
 	t.Helper()
 	pair, origins := l.Pair(t)
-	return expect(t, must(Run(t.Context(), pair, origins, l.opts)), want...)
+	expect(t, must(Run(t.Context(), pair, origins, l.opts)), want...)
 }
 
 // expect matches each finding, then each skipped check, with one pattern.
@@ -207,6 +209,13 @@ func TestDualStackRecords(t *testing.T) {
 	l.expect(t, `-warning- dns-record-wrong: api.* should resolve to 127.* and fd00::10`)
 }
 
+func TestWaiverForOneHost(t *testing.T) {
+	l := newLab(t, "managed", 3)
+	l.dnsmasq(t, `^host-record=m[01].*`, "")
+	l.opts.Waivers = []source.Waiver{{Rule: ruleHostRecord, Hosts: []int{0}}}
+	l.expect(t, `\.11 has no PTR`, `m1.lab.example.test does not resolve`)
+}
+
 func TestWildcardUnderASearchDomain(t *testing.T) {
 	l := newLab(t, "managed", 3)
 	l.Resolver += ", search: [corp.test]"
@@ -218,7 +227,7 @@ func TestSilentResolver(t *testing.T) {
 	silent := must(net.ListenPacket("udp", "127.0.0.1:0"))
 	defer silent.Close()
 	l := newLab(t, "managed", 3)
-	l.opts.dnsPort, l.opts.Timeout = silent.LocalAddr().(*net.UDPAddr).AddrPort().Port(), 30e6
+	l.opts.dnsPort, l.opts.Timeout = silent.LocalAddr().(*net.UDPAddr).AddrPort().Port(), 30*time.Millisecond
 	l.expect(t, `agent-config.yaml:8 -error- dns-server-silent: .* does not answer: timed out`, `skipped dns-record-missing: no record was checked`)
 
 	ctx, cancel := context.WithCancel(t.Context())

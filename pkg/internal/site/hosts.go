@@ -27,7 +27,8 @@ func (s *Site) readHosts(pair *config.Pair, given map[string][]netip.Addr) error
 		for _, r := range pair.Extras.Reservations {
 			if r.Hostname == h.Hostname {
 				s.addSubnet(r.Address)
-				host.reserve(appendMAC(nil, r.MAC), r.Address.Addr())
+				s.setGateway(r.Gateway)
+				host.reserve(withBondMates(&h, r.MAC), r.Address.Addr())
 			}
 		}
 		if h.NetworkConfig != nil {
@@ -125,6 +126,26 @@ func dynamicMACs(h *config.Host) []string {
 	for _, iface := range h.Interfaces {
 		if h.NetworkConfig == nil || slices.Contains(below, iface.Name) {
 			macs = appendMAC(macs, iface.MACAddress)
+		}
+	}
+	return macs
+}
+
+// withBondMates adds the other ports of mac's bond, which takes the address of whichever comes up first.
+func withBondMates(h *config.Host, mac string) []string {
+	macs := appendMAC(nil, mac)
+	i := slices.IndexFunc(h.Interfaces, func(nic config.Interface) bool { return strings.EqualFold(nic.MACAddress, mac) })
+	if i < 0 || h.NetworkConfig == nil {
+		return macs
+	}
+	for _, iface := range h.NetworkConfig.Interfaces {
+		if iface.Bond == nil || !slices.Contains(iface.Ports(), h.Interfaces[i].Name) {
+			continue
+		}
+		for _, nic := range h.Interfaces {
+			if slices.Contains(iface.Ports(), nic.Name) {
+				macs = appendMAC(macs, nic.MACAddress)
+			}
 		}
 	}
 	return macs

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/okdiso/okdiso/pkg/bastion"
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/source"
+)
+
+func init() { commands = append(commands, newBastionCommand) }
+
+func newBastionCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "bastion dnsmasq|bind|haproxy SOURCE",
+		Short: "Write the DNS and load balancer configuration that a cluster needs",
+		Long:  "Write the DNS, DHCP and load balancer configuration that a cluster needs. It installs and starts nothing.",
+		Example: `  okdiso bastion dnsmasq lab/cluster.yaml
+  okdiso bastion bind lab/cluster.yaml -o zones
+  okdiso bastion haproxy lab/cluster.yaml`,
+		DisableFlagsInUseLine: true,
+		Args:                  cobra.ArbitraryArgs,
+		RunE:                  func(*cobra.Command, []string) error { return usagef("name a server: dnsmasq, bind or haproxy") },
+	}
+	var opts bastion.Options
+	dnsmasq := newServerCommand(bastion.Dnsmasq, &opts, &cobra.Command{
+		Use:   "dnsmasq SOURCE",
+		Short: "Write DNS records and DHCP reservations for dnsmasq",
+		Long:  "Write one file for /etc/dnsmasq.d: api, api-int, *.apps, the hosts' records and their DHCP reservations.",
+		Example: `  okdiso bastion dnsmasq lab/cluster.yaml
+  okdiso bastion dnsmasq lab/cluster.yaml --dhcp -o /etc/dnsmasq.d`,
+	})
+	dnsmasq.Flags().BoolVar(&opts.DHCP, "dhcp", false, "also turn on dnsmasq's DHCP server, for the reserved hosts only")
+	bind := newServerCommand(bastion.Bind, &opts, &cobra.Command{
+		Use:   "bind SOURCE",
+		Short: "Write forward and reverse zones for BIND",
+		Long:  "Write the cluster's zone, its reverse zones and a file for named.conf to include.",
+		Example: `  okdiso bastion bind lab/cluster.yaml -o zones
+  okdiso bastion bind lab/cluster.yaml -o zones --force --serial 2`,
+	})
+	bind.Flags().Uint32Var(&opts.Serial, "serial", 1, "the zones' serial `number`")
+	haproxy := newServerCommand(bastion.HAProxy, &opts, &cobra.Command{
+		Use:   "haproxy SOURCE",
+		Short: "Write a load balancer configuration for HAProxy",
+		Long:  "Write a whole haproxy.cfg for ports 6443, 22623, 80 and 443, for platform none or a user-managed load balancer.",
+		Example: `  okdiso bastion haproxy lab/cluster.yaml
+  okdiso bastion haproxy pair/ --api 192.0.2.5 --host worker-0=192.0.2.20`,
+	})
+	cmd.AddCommand(dnsmasq, bind, haproxy)
+	return cmd
+}
+
+func newServerCommand(generate func(*config.Pair, bastion.Options) (*bastion.Output, error), opts *bastion.Options, cmd *cobra.Command) *cobra.Command {
+	var (
+		addresses addressFlags
+		dir       string
+		force     bool
+	)
+	cmd.Args, cmd.ValidArgsFunction = cobra.ExactArgs(1), completeSource
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		src, err := loadSource(cmd, args[0], source.Options{})
+		if err != nil {
+			return err
+		}
+		opts.API, opts.Ingress, opts.Hosts = addresses.api, addresses.ingress, addresses.hosts
+		out, err := generate(src.Pair, *opts)
+		switch {
+		case errors.Is(err, bastion.ErrNoLoadBalancer):
+			return usagef("%v; give it with --api, and with --ingress if that differs", err)
+		case errors.Is(err, bastion.ErrNoHostAddress), errors.Is(err, bastion.ErrNoReservations):
+			return usagef("%v; give each with --host NAME=ADDRESS, or as ips in an inventory", err)
+		case err != nil:
+			return err
+		}
+		for _, note := range out.Notes {
+			fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
+		}
+		if dir == "" {
+			return printServerFiles(cmd, out.Files)
+		}
+		return writeServerFiles(cmd, out.Files, dir, force)
+	}
+	addresses.register(cmd)
+	cmd.Flags().StringVarP(&dir, "output", "o", "", "write the files into this `folder` instead of printing them")
+	cmd.Flags().BoolVar(&force, "force", false, "replace files that exist and differ")
+	return cmd
+}
+
+func printServerFiles(cmd *cobra.Command, files []bastion.File) error {
+	var b bytes.Buffer
+	for i, f := range files {
+		if i > 0 {
+			b.WriteString("\n")
+		}
+		if len(files) > 1 {
+			fmt.Fprintf(&b, "==> %s <==\n", f.Name)
+		}
+		b.Write(f.Data)
+	}
+	_, err := b.WriteTo(cmd.OutOrStdout())
+	return err
+}
+
+// writeServerFiles writes nothing if any file is in the way.
+func writeServerFiles(cmd *cobra.Command, files []bastion.File, dir string, force bool) error {
+	for _, f := range files {
+		path := filepath.Join(dir, f.Name)
+		if _, err := os.Lstat(path); force || errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if old, err := os.ReadFile(path); err != nil {
+			return err
+		} else if !bytes.Equal(old, f.Data) {
+			return fmt.Errorf("%s exists and differs, so nothing was written; pass --force to replace it", path)
+		}
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	for _, f := range files {
+		// Writing in place keeps the owner, mode and SELinux label that the server relies on.
+		path := filepath.Join(dir, f.Name)
+		if err := os.WriteFile(path, f.Data, 0o644); err != nil {
+			return err
+		}
+		fmt.Fprintln(cmd.OutOrStdout(), path)
+	}
+	return nil
+}
