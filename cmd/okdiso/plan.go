@@ -1,0 +1,120 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/okdiso/okdiso/pkg/lint"
+	"github.com/okdiso/okdiso/pkg/plan"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+func init() { commands = append(commands, newPlanCommand) }
+
+type planFlags struct {
+	dir, format     string
+	force, exitCode bool
+	ignore          []string
+}
+
+func newPlanCommand() *cobra.Command {
+	var f planFlags
+	cmd := &cobra.Command{
+		Use:   "plan OLD NEW",
+		Short: "Say what changed and what it takes on a running cluster",
+		Long: `Compare two descriptions of a cluster by meaning. Each is an inventory, a pair
+or the output folder of a build. NEW is linted; OLD only has to load.
+
+For each change, plan says whether a running cluster can take it. For workers
+that come, go or are replaced it prints the oc commands in a safe order, and with
+-o it writes the nodes-config.yaml that they need. It runs nothing and shows no
+secret.`,
+		Example: `  okdiso plan out/lab cluster.yaml
+  okdiso plan out/lab cluster.yaml -o add-nodes/
+  okdiso plan old.yaml new.yaml --format json --exit-code`,
+		Args:              cobra.ExactArgs(2),
+		ValidArgsFunction: completeSource,
+		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0], args[1]) },
+	}
+	choiceFlag(cmd, &f.format, "format", "output format", "text", "json")
+	cmd.Flags().StringVarP(&f.dir, "output", "o", "", "write nodes-config.yaml for the workers that join into `DIR`")
+	cmd.Flags().BoolVar(&f.force, "force", false, "replace a nodes-config.yaml that differs")
+	cmd.Flags().BoolVar(&f.exitCode, "exit-code", false, "exit with 1 if anything changed")
+	cmd.Flags().StringSliceVar(&f.ignore, "ignore", nil, "waive a lint `RULE`; repeat it, or separate ids with commas")
+	_ = cmd.RegisterFlagCompletionFunc("ignore", completeRule) // fails only for a flag that does not exist
+	_ = cmd.MarkFlagDirname("output")
+	return cmd
+}
+
+func (f *planFlags) run(cmd *cobra.Command, oldPath, newPath string) error {
+	for _, id := range f.ignore {
+		if _, err := findRule(id); err != nil {
+			return err
+		}
+	}
+	before, err := f.load(cmd, oldPath, false)
+	if err != nil {
+		return err
+	}
+	after, err := f.load(cmd, newPath, true)
+	if err != nil {
+		return err
+	}
+	p, err := plan.Compare(cmd.Context(), before, after, plan.Options{Dir: f.dir})
+	if err != nil {
+		return err
+	}
+	if f.dir != "" {
+		path, err := p.WriteNodesConfig(f.force)
+		if err != nil {
+			return err
+		}
+		if path == "" {
+			fmt.Fprintf(cmd.ErrOrStderr(), "No worker joins, so %s was not written.\n", plan.NodesConfigFile)
+		} else {
+			fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s.\n", path)
+		}
+	}
+	write := p.WriteText
+	if f.format == "json" {
+		write = p.WriteJSON
+	}
+	if err := write(cmd.OutOrStdout()); err != nil {
+		return err
+	}
+	if f.exitCode && len(p.Changes) > 0 {
+		return errFindings
+	}
+	return nil
+}
+
+// load reads one side and prints the findings that matter for it.
+func (f *planFlags) load(cmd *cobra.Command, path string, isNew bool) (*plan.Side, error) {
+	side, err := plan.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	rep := lint.Check(side.Source, lint.Options{Ignore: f.ignore})
+	unreadable := slices.DeleteFunc(slices.Clone(rep.Findings), func(finding report.Finding) bool {
+		return finding.Severity != report.Error || !slices.Contains(side.Source.Report.Findings, finding)
+	})
+	// A running cluster may break today's rules.
+	if rep.Skipped = nil; !isNew {
+		rep.Findings = unreadable
+	}
+	if len(rep.Findings) == 0 {
+		return side, nil
+	}
+	stderr := cmd.ErrOrStderr()
+	if err := rep.Write(stderr, report.Options{Rules: lint.Rules(), Color: useColor(stderr)}); err != nil {
+		return nil, err
+	}
+	// A build passed lint under its source's waivers, which its folder does not keep.
+	if len(unreadable) > 0 || rep.Failed(false) && (!side.Built || f.dir != "") {
+		return nil, errFindings
+	}
+	fmt.Fprintln(stderr)
+	return side, nil
+}

@@ -1,0 +1,89 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/textfile"
+	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
+)
+
+// manifest is a file of the openshift folder. Any of it may be secret.
+type manifest struct {
+	content string
+	// layout is what the machine config operator refuses to change on a node.
+	layout string
+	// other is set if the file holds more than node configuration.
+	other bool
+}
+
+var diskLayout = verdict{Unknown, "Do not apply it to a pool that has nodes: the machine config operator refuses to change their storage and marks " +
+	"the pool degraded. A reinstall is the sure way; your release may offer another for new nodes."}
+
+func readManifests(files []config.File) map[string]manifest {
+	all := map[string]manifest{}
+	for _, f := range files {
+		m := all[f.Name]
+		doc := yamldoc.Parse(f.Name, f.Data, yamldoc.AsTyped)
+		objects := append([]*yamldoc.Node{doc.Root}, doc.Rest...)
+		// A finding may mean that the tree lacks a part of the text.
+		if doc.Root == nil || len(doc.Findings) > 0 {
+			m.content += string(textfile.Normalize(f.Data))
+		}
+		m.content += "\n"
+		for _, object := range objects {
+			if object == nil {
+				m.other = true
+				continue
+			}
+			m.content += canonicalJSON(object.JSON(yamldoc.Installer))
+			kind := object.Get("kind")
+			m.other = m.other || kind == nil || !slices.Contains([]string{"MachineConfig", "KubeletConfig", "ContainerRuntimeConfig"}, kind.Text)
+			for _, section := range []string{"disks", "raid", "luks", "filesystems", "directories", "links"} {
+				if n := object.Get("spec", "config", "storage", section); n != nil {
+					m.layout += canonicalJSON(n.JSON(yamldoc.Installer))
+				}
+			}
+		}
+		all[f.Name] = m
+	}
+	return all
+}
+
+func (c *comparison) manifests() {
+	const dir = config.ManifestsDir + "/"
+	from, to := readManifests(c.before.Source.Pair.Manifests), readManifests(c.after.Source.Pair.Manifests)
+	before, after := fields{}, fields{}
+	newName := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(to)) {
+		after[dir+name] = value{key: to[name].content}
+		if _, known := from[name]; !known {
+			newName[to[name].content] = name
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(from)) {
+		content := from[name].content
+		if _, kept := to[name]; !kept && newName[content] != "" {
+			c.Ignored = append(c.Ignored, Omission{Field: dir + newName[content], Reason: "only the file's name is new"})
+			name = newName[content]
+			delete(newName, content)
+		}
+		before[dir+name] = value{key: content}
+	}
+
+	c.diff("", before, after, func(field string, _, after value) verdict {
+		name := strings.TrimPrefix(field, dir)
+		switch a, b := from[name], to[name]; {
+		case a.layout != b.layout:
+			c.disksDiffer = true
+			return diskLayout
+		case a.other || b.other:
+			return verdict{Unknown, "`oc apply` or `oc delete` does it for most resources, but some are read only at install time."}
+		case after.key == "":
+			return verdict{Live, "Delete its objects with `oc delete`. The pool's nodes reboot in turn."}
+		}
+		return verdict{Live, "Apply it with `oc apply`. The pool's nodes reboot in turn."}
+	})
+}

@@ -1,0 +1,98 @@
+package plan
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/okdiso/okdiso/pkg/internal/words"
+)
+
+var nodeName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`)
+
+// isNodeName also keeps a name that looks like a flag out of the commands.
+func isNodeName(name string) bool { return nodeName.MatchString(name) }
+
+// nodes returns the hosts' names in the cluster, or words to fill in.
+func nodes(prefix string, hosts ...*host) []string {
+	names := make([]string, len(hosts))
+	for i, h := range hosts {
+		switch {
+		case isNodeName(h.name):
+			names[i] = prefix + h.name
+		case len(h.macs) > 0 && macShape.MatchString(h.macs[0]):
+			names[i] = prefix + "NODE_" + strings.ToUpper(strings.ReplaceAll(h.macs[0], ":", ""))
+		default:
+			names[i] = prefix + "NODE_NAME"
+		}
+	}
+	return names
+}
+
+// oc returns a command line. fixed holds no space inside a word.
+func oc(fixed string, args ...string) string {
+	return shellescape.QuoteCommand(append(strings.Fields("oc "+fixed), args...))
+}
+
+func (c *comparison) step(text string, commands ...string) {
+	c.Steps = append(c.Steps, Step{text, commands})
+}
+
+// prepare builds the image before any node leaves, in case that fails.
+func (c *comparison) prepare(image bool) {
+	c.step("Check that oc talks to api."+c.before.Source.Pair.Domain()+" and that every node is Ready.", oc("whoami --show-server"), oc("get nodes"))
+	if !image {
+		return
+	}
+	text := "Build the image for the new hosts from " + NodesConfigFile + "."
+	if c.dir == "" {
+		text = "Run this plan again with -o DIR to write " + NodesConfigFile + ", then build the image for the new hosts."
+	}
+	c.step(text, oc("adm node-image create", "--dir="+cmp.Or(c.dir, "DIR")))
+}
+
+func (c *comparison) add(hosts []*host) {
+	names := words.And(nodes("", hosts...))
+	var addresses []string
+	for _, h := range hosts {
+		if all := c.nodeAddresses(h.addresses()); len(all) > 0 {
+			addresses = append(addresses, all[0].String())
+		}
+	}
+	boot := "Boot " + names + " from that image, which erases the root disk."
+	if len(addresses) > 0 {
+		c.step(boot+" Follow the install in a second terminal.", oc("adm node-image monitor", "--ip-addresses="+strings.Join(addresses, ",")))
+	} else {
+		c.step(boot)
+	}
+	c.step("Approve two certificate requests for each host; the second appears once the first is approved. Approve a request only if its common name is "+
+		words.Or(nodes("system:node:", hosts...))+".",
+		oc("get csr"), oc("describe csr CSR_NAME"), oc("adm certificate approve CSR_NAME"))
+	c.step("Wait for Ready.", oc("wait --for=condition=Ready --timeout=30m", nodes("node/", hosts...)...))
+	if !c.after.Source.Pair.ManagedVIPs() {
+		c.step("Add " + names + " to the ingress load balancer, if there is one.")
+	}
+}
+
+func (c *comparison) remove(hosts []*host) {
+	names := nodes("", hosts...)
+	c.step("Check the disruption budgets. One that allows no disruption holds up the drain.", oc("get poddisruptionbudgets --all-namespaces"))
+	c.step("Cordon "+words.And(names)+", so that no evicted pod lands on a node that is leaving.", oc("adm cordon", names...))
+	var drains []string
+	for _, name := range names {
+		drains = append(drains, oc("adm drain", name, "--ignore-daemonsets", "--delete-emptydir-data"))
+	}
+	c.step("Drain one node at a time, and go on only when its pods run elsewhere. Data in emptyDir and local volumes does not move.", drains...)
+	off := "Power off " + words.And(names) + " first, since a running kubelet registers its node again. Then delete."
+	if !c.before.Source.Pair.ManagedVIPs() {
+		c.step("Take " + words.And(names) + " out of the ingress load balancer, if there is one.")
+	}
+	c.step(off, oc("delete node", names...))
+	if c.before.Source.Pair.Install.Platform.Baremetal != nil {
+		c.step("Look for a Machine and a BareMetalHost that the install made for "+words.And(names)+
+			". Remove them as OKD's documentation on scaling down bare-metal hosts says.",
+			oc("get machines.machine.openshift.io,baremetalhosts --namespace=openshift-machine-api"))
+	}
+}
