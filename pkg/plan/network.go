@@ -138,6 +138,12 @@ func profilesOf(ctx context.Context, h *host, rename map[string]string) (map[str
 				delete(f, key)
 			}
 		}
+		for _, family := range []string{"ipv4.", "ipv6."} {
+			if method := f[family+"method"]; method.key == "disabled" {
+				f.drop(family)
+				f[family+"method"] = method
+			}
+		}
 		for _, key := range []string{"vlan.parent", "bond.primary"} {
 			if name := rename[f[key].key]; name != "" {
 				f[key] = plain(name)
@@ -164,7 +170,8 @@ func parseKeyfile(content string) fields {
 	for _, name := range order {
 		_, key, _ := strings.Cut(name, ".")
 		switch {
-		case numbered.MatchString(strings.TrimSuffix(key, "_options")) && strings.HasSuffix(key, "_options"):
+		case strings.HasSuffix(key, "_options") && numbered.MatchString(strings.TrimSuffix(key, "_options")):
+			// It is read with its route.
 		case numbered.MatchString(key):
 			options := slices.DeleteFunc(strings.Split(raw[name+"_options"], ","), func(s string) bool { return s == "" || s == "table=254" })
 			stem := strings.TrimRight(name, "0123456789")

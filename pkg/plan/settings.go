@@ -130,18 +130,27 @@ func (f fields) platform(pair *config.Pair) {
 	if b := pair.Install.Platform.Baremetal; b != nil {
 		names = append(names, "baremetal")
 		f[baremetal+"additionalNTPServers"] = set(b.AdditionalNTPServers)
-		f[baremetal+"hosts"] = unusedHostData(b.Hosts, len(pair.Agent.Hosts) == 0)
+		f[baremetal+"hosts"] = unusedHostData(pair)
 	}
 	f["platform"] = list(names)
 }
 
 // unusedHostData returns what platform.baremetal.hosts says beyond Pair.Hosts.
-func unusedHostData(hosts []config.BaremetalHost, standIn bool) value {
+func unusedHostData(pair *config.Pair) value {
+	inUse := map[string]bool{}
+	for _, h := range pair.Hosts() {
+		for _, nic := range h.Interfaces {
+			inUse[nic.MACAddress] = true
+		}
+	}
 	var rest []value
-	for _, h := range hosts {
-		if !standIn {
+	for _, h := range pair.Install.Platform.Baremetal.Hosts {
+		if len(pair.Agent.Hosts) > 0 {
 			rest = append(rest, hidden(asJSON(h)))
 			continue
+		}
+		if !inUse[h.BootMACAddress] {
+			rest = append(rest, hidden(h.BootMACAddress))
 		}
 		if cmp.Or(h.BootMode, "UEFI") != "UEFI" || cmp.Or(h.HardwareProfile, "default") != "default" {
 			rest = append(rest, hidden(h.Name+" "+h.BootMode+" "+h.HardwareProfile))

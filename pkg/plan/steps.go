@@ -55,11 +55,17 @@ func (c *comparison) prepare(image bool) {
 
 func (c *comparison) add(hosts []*host) {
 	names := words.And(nodes("", hosts...))
-	var addresses []string
+	var addresses, leases []string
 	for _, h := range hosts {
+		for _, r := range h.reservations {
+			leases = append(leases, r.Address.Addr().String()+" for "+canonical(r.MAC))
+		}
 		if all := c.nodeAddresses(h.addresses()); len(all) > 0 {
 			addresses = append(addresses, all[0].String())
 		}
+	}
+	if len(leases) > 0 {
+		c.step("In the DHCP server, reserve " + words.And(leases) + ".")
 	}
 	boot := "Boot " + names + " from that image, which erases the root disk."
 	if len(addresses) > 0 {
@@ -85,14 +91,13 @@ func (c *comparison) remove(hosts []*host) {
 		drains = append(drains, oc("adm drain", name, "--ignore-daemonsets", "--delete-emptydir-data"))
 	}
 	c.step("Drain one node at a time, and go on only when its pods run elsewhere. Data in emptyDir and local volumes does not move.", drains...)
-	off := "Power off " + words.And(names) + " first, since a running kubelet registers its node again. Then delete."
 	if !c.before.Source.Pair.ManagedVIPs() {
 		c.step("Take " + words.And(names) + " out of the ingress load balancer, if there is one.")
 	}
-	c.step(off, oc("delete node", names...))
+	c.step("Power off "+words.And(names)+" first, since a kubelet that starts again registers its node anew. Then delete.", oc("delete node", names...))
 	if c.before.Source.Pair.Install.Platform.Baremetal != nil {
 		c.step("Look for a Machine and a BareMetalHost that the install made for "+words.And(names)+
 			". Remove them as OKD's documentation on scaling down bare-metal hosts says.",
-			oc("get machines.machine.openshift.io,baremetalhosts --namespace=openshift-machine-api"))
+			oc("get machines.machine.openshift.io,baremetalhosts --all-namespaces"))
 	}
 }

@@ -98,10 +98,13 @@ func byHost[T comparable](items []T, split func(T) (host string, rest T)) (order
 }
 
 func subject(hosts []string, field string) string {
-	if len(hosts) == 0 {
+	switch {
+	case len(hosts) == 0:
 		return field
+	case field == "":
+		return words.Some(hosts)
 	}
-	return strings.TrimSpace(words.Some(hosts) + " " + field)
+	return field + " of " + words.Some(hosts)
 }
 
 // changes prints those of one effect, with each explanation once, under the changes that share it.
@@ -139,7 +142,7 @@ func describe(c Change, hosts []string) string {
 	case c.Kind == Removed:
 		mark, detail = "- ", c.Old
 	case c.Kind != Changed:
-		what = subject(hosts, string(c.Kind))
+		what = words.Some(hosts) + " " + string(c.Kind)
 	case c.Old == c.New:
 		detail = "changed (not shown)"
 	}
