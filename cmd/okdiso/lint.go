@@ -34,7 +34,9 @@ The exit code is 1 if there is an error, or with --strict a warning.`,
 			if release != "" && !releaseVersion.MatchString(release) {
 				return usagef("--release %q is not a version such as 4.20 or 5.0.0-okd-scos.3", release)
 			}
-			rep, err := lint.Paths(cmd.Context(), paths, lint.Options{Ignore: out.ignore, Release: release})
+			opts := lintOptions(out.ignore...)
+			opts.Release = release
+			rep, err := lint.Paths(cmd.Context(), paths, opts)
 			if err != nil {
 				return err
 			}

@@ -41,7 +41,7 @@ What it could not check is listed as skipped.`,
 				return err
 			}
 			// Errors in the files come in the chosen format too, for a CI job that reads it.
-			if rep := lint.Check(src, lint.Options{Ignore: out.ignore}); rep.Failed(false) {
+			if rep := lint.Check(src, lintOptions(out.ignore...)); rep.Failed(false) {
 				fmt.Fprintln(cmd.ErrOrStderr(), "The source has errors, so nothing was contacted.")
 				return out.print(cmd, report.Report{Findings: rep.Findings, Sources: rep.Sources})
 			}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/okdiso/okdiso/pkg/lint"
+	"github.com/okdiso/okdiso/pkg/preflight"
 	"github.com/okdiso/okdiso/pkg/report"
 	"github.com/okdiso/okdiso/pkg/source"
 )
@@ -17,7 +18,7 @@ func loadSource(cmd *cobra.Command, path string, opts source.Options) (*source.S
 	if err != nil {
 		return nil, err
 	}
-	rep := lint.Check(src, lint.Options{})
+	rep := lint.Check(src, lintOptions())
 	if len(rep.Findings) == 0 {
 		return src, nil
 	}
@@ -30,6 +31,10 @@ func loadSource(cmd *cobra.Command, path string, opts source.Options) (*source.S
 	}
 	fmt.Fprintln(stderr)
 	return src, nil
+}
+
+func lintOptions(ignore ...string) lint.Options {
+	return lint.Options{Ignore: ignore, OtherRules: preflight.Rules()}
 }
 
 // completeSource offers YAML files and folders.

@@ -49,6 +49,9 @@ func (p *Pair) ApplyDefaults(origins *report.Origins) {
 	p.linkStandIns(origins)
 }
 
+// Given returns install-config as it was before ApplyDefaults.
+func (p *Pair) Given() *InstallConfig { return cmp.Or(p.undefaulted, &p.Install) }
+
 func defaultPool(given *Pool, name string, replicas int64) *Pool {
 	var pool Pool
 	if given != nil {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -33,7 +32,7 @@ func Marshal(v any) ([]byte, error) {
 func (p *Pair) Files() ([]File, error) {
 	files := slices.Clone(p.written)
 	if files == nil {
-		install, err := Marshal(cmp.Or(p.undefaulted, &p.Install))
+		install, err := Marshal(p.Given())
 		if err != nil {
 			return nil, fmt.Errorf("writing %s: %w", InstallFile, err)
 		}

@@ -41,7 +41,7 @@ type cluster struct {
 
 	// These are filled in by the first rule that needs them.
 	manifests []manifest
-	auths     *pullSecret
+	holders   map[netip.Addr]*host
 }
 
 type subnet struct {

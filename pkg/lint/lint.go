@@ -20,6 +20,8 @@ type Options struct {
 	// Release replaces each source's own OKD version. Only Paths uses it;
 	// for Check, give it to source.Load.
 	Release string
+	// OtherRules are checked elsewhere, as those of preflight are. A source may waive them too.
+	OtherRules []report.Rule
 	// Now is when certificates must be valid. It defaults to the present.
 	Now time.Time
 }
@@ -47,7 +49,7 @@ type run struct {
 }
 
 func newRun(src *source.Source, opts Options) *run {
-	r := &run{opts: opts, origins: src.Origins, waivers: newWaivers(src.Waivers, opts.Ignore)}
+	r := &run{opts: opts, origins: src.Origins, waivers: newWaivers(src.Waivers, opts)}
 	r.report.Sources = slices.Clone(src.Report.Sources)
 	r.report.Skipped = slices.DeleteFunc(slices.Clone(src.Report.Skipped), func(f report.Finding) bool { return r.waivers.accept(f, "") })
 	for _, f := range src.Report.Findings {

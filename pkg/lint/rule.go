@@ -35,6 +35,25 @@ type subject struct {
 func subjects() []subject {
 	return []subject{
 		{"Files", fileRules},
+		{"Release", releaseRules},
+		{"install-config fields", documentRules},
+		{"Names", nameRules},
+		{"Topology", topologyRules},
+		{"Cluster networks", networkRules},
+		{"MAC addresses", nicRules},
+		{"Host interfaces", linkRules},
+		{"Host addresses", addressRules},
+		{"VIPs and load balancers", vipRules},
+		{"Host routes and DNS", routeRules},
+		{"Rendezvous", rendezvousRules},
+		{"Install disks", diskRules},
+		{"Disk facts", diskFactRules()},
+		{"Extra manifests and second disks", manifestRules},
+		{"Mirrors and trust", mirrorRules},
+		{"Secrets", secretRules},
+		{"Proxy", proxyRules},
+		{"Time and boot", bootRules},
+		{"Across clusters", crossRules},
 	}
 }
 

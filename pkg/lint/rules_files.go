@@ -69,6 +69,12 @@ var fileRules = []rule{
 		fix:         "Correct the value that the finding points at.",
 	},
 	{
+		id: "table-column-unknown", severity: warn,
+		summary:     "A column of a host table is nearly the name of a known one.",
+		consequence: "Its values are not used.",
+		fix:         "Correct the header, or rename the column to something unlike a known one.",
+	},
+	{
 		id: "unknown-reference", severity: fatal,
 		summary:     "An inventory names a group, network, link or host that it does not define.",
 		consequence: "The settings behind that name would be left out.",

@@ -25,14 +25,15 @@ func waivable(f report.Finding, src *source.Source) bool {
 
 type waivers struct {
 	ignore []string
+	other  []report.Rule
 	all    []source.Waiver
 	// byRule and used index all.
 	byRule map[string][]int
 	used   []bool
 }
 
-func newWaivers(all []source.Waiver, ignore []string) waivers {
-	w := waivers{ignore: ignore, all: all, byRule: map[string][]int{}, used: make([]bool, len(all))}
+func newWaivers(all []source.Waiver, opts Options) waivers {
+	w := waivers{ignore: opts.Ignore, other: opts.OtherRules, all: all, byRule: map[string][]int{}, used: make([]bool, len(all))}
 	for i, waiver := range all {
 		w.byRule[waiver.Rule] = append(w.byRule[waiver.Rule], i)
 	}
@@ -59,8 +60,10 @@ func (w *waivers) review(complete bool) []report.Finding {
 	var findings []report.Finding
 	for i, waiver := range w.all {
 		var f report.Finding
-		switch {
-		case !slices.ContainsFunc(catalogue(), func(r report.Rule) bool { return r.ID == waiver.Rule }):
+		switch named := func(r report.Rule) bool { return r.ID == waiver.Rule }; {
+		case slices.ContainsFunc(w.other, named):
+			continue
+		case !slices.ContainsFunc(catalogue(), named):
 			f = waiver.At.Finding(ruleWaiverUnknown, warn, "there is no rule "+words.Quote(waiver.Rule), report.SuggestRule(waiver.Rule, catalogue()))
 		// An anchor can repeat one waiver on several hosts.
 		case w.used[i] || waiver.Hosts != nil && usedAt[waiver.At] || !complete || waiver.Rule == ruleWaiverUnused || needsOtherRun(waiver.Rule):

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -180,18 +181,24 @@ func (r *renderer) rendezvous() {
 		r.origins.Link(at, inventory.Path.Key("hosts").Index(i).Key("ips"))
 	}
 	addresses := r.pair.AddressesOf(&hosts[i])
-	if len(addresses) == 0 {
-		r.fail(at, "rendezvous-missing", "Give that host a DHCP reservation and write its address in ips.",
-			"the rendezvous host %s has no address that the other hosts could be told", hosts[i].Hostname)
-		return
-	}
-	r.pair.Agent.RendezvousIP = addresses[0].Addr().String()
-	for _, network := range slices.Backward(r.pair.MachineNetworks()) {
+	for _, network := range r.pair.MachineNetworks() {
 		if j := slices.IndexFunc(addresses, func(a netip.Prefix) bool { return network.Contains(a.Addr()) }); j >= 0 {
 			r.pair.Agent.RendezvousIP = addresses[j].Addr().String()
+			return
 		}
 	}
+	usesDHCP := slices.ContainsFunc(r.inv.MachineNetworks(), func(n inventory.Named[inventory.Network]) bool { return n.Value.DHCP })
+	if len(addresses) == 0 || usesDHCP {
+		r.fail(at, "rendezvous-missing", "Give that host a DHCP reservation and write its address in ips, or as rendezvous.",
+			"the rendezvous host %s has no address on the machine network that the other hosts could be told", hosts[i].Hostname)
+		return
+	}
+	// Lint then reports that the host is outside the machine network.
+	r.pair.Agent.RendezvousIP = addresses[0].Addr().String()
 }
+
+// A space inside double quotes does not end an argument.
+var kernelArgument = regexp.MustCompile(`("[^"]*"|\S)+`)
 
 func (r *renderer) site() {
 	inv, ic := r.inv, &r.pair.Install
@@ -233,7 +240,7 @@ func (r *renderer) site() {
 	r.pair.Extras.DNS = inv.DNS
 	for i, args := range inv.KernelArguments {
 		// One item may hold a whole command line.
-		for arg := range strings.FieldsSeq(args) {
+		for _, arg := range kernelArgument.FindAllString(args, -1) {
 			r.origins.Link(config.ExtrasPath.Key("kernelArguments").Index(len(r.pair.Extras.KernelArguments)), inventory.Path.Key("kernelArguments").Index(i))
 			r.pair.Extras.KernelArguments = append(r.pair.Extras.KernelArguments, arg)
 		}

@@ -10,6 +10,8 @@ type Origin struct {
 	Key string
 	// Exact is false when the field is not written and this is what encloses it.
 	Exact bool
+	// Quoted is true for a value that is written in quotes.
+	Quoted bool
 	// Lines gives the text of File for snippets. It may be nil.
 	Lines Lines
 }

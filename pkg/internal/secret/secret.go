@@ -60,7 +60,7 @@ func Line(lines []string, i int) string {
 	return Scrub(lines[i])
 }
 
-var startsKey = regexp.MustCompile(`^\s*(- )?[A-Za-z][\w.-]*:(\s|$)`)
+var startsKey = regexp.MustCompile(`^\s*(- \{?)?[A-Za-z][\w.-]*:(\s|$)`)
 
 func continuesSecret(lines []string, i int) bool {
 	// Far more than any pull secret or key takes, and it keeps masking linear.

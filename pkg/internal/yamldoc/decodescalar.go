@@ -29,6 +29,10 @@ func (d *Decoder) scalar(n *Node, v reflect.Value) {
 	if !d.Expect(n, Scalar) || d.unexpanded(n) {
 		return
 	}
+	if strings.ContainsRune(n.Text, notUTF8) && d.Dialect == AsTyped {
+		d.fail(n, RuleEncoding, d.Key()+" holds bytes that are not UTF-8", saveAsUTF8)
+		return
+	}
 	text, t := n.Read(d.Dialect)
 	switch target := v.Addr().Interface().(type) {
 	case *netip.Addr:

@@ -158,7 +158,7 @@ func (n *Node) Locate(keys []string) report.Origin {
 		if e := n.Entry(key); e != nil {
 			if n, at = e.Value, e.Origin(); n.Kind == Scalar {
 				at = n.Origin()
-				at.Key = e.Key
+				at.Key, at.Quoted = e.Key, !n.Plain
 			}
 			continue
 		}

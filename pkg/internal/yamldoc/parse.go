@@ -172,9 +172,6 @@ func (p *parser) scalar(n *Node, y *yaml.Node) {
 	if tagged && !strings.HasPrefix(y.ShortTag(), "!!") && p.dialect == AsTyped {
 		p.report(n.Origin(), RuleInvalid, "the value starts with a ! tag, which okdiso does not resolve", "Write the value itself, in quotes if it starts with !.")
 	}
-	if strings.ContainsRune(n.Text, notUTF8) && p.dialect == AsTyped {
-		p.report(n.Origin(), RuleEncoding, "this value holds bytes that are not UTF-8", saveAsUTF8)
-	}
 }
 
 func (p *parser) mapping(n *Node, y *yaml.Node, depth int) {

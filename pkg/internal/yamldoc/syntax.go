@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -13,6 +14,8 @@ var (
 	conflictMark = regexp.MustCompile(`^(<{7}|={7}|>{7})( |$)`)
 	leadingTab   = regexp.MustCompile(`^ *\t\s*[^\s#]`)
 	missingSpace = regexp.MustCompile(`^[\s-]*[A-Za-z][\w-]*:[^\s/]`)
+	openQuote    = regexp.MustCompile(`^[\s-]*[\w-]+:\s+("[^"]*|'[^']*)$`)
+	startsEntry  = regexp.MustCompile(`^[\s-]*([\w-]+:(\s|$)|#|$)`)
 	strayLine    = regexp.MustCompile("^\\s*(```|cat .*<<|EOF$)")
 )
 
@@ -39,6 +42,14 @@ func (p *parser) syntaxError(err error) {
 		if rule, message, fix := diagnose(lines[n-1]); rule != "" {
 			text := lines[n-1]
 			p.report(p.File.At(n, len(text)-len(strings.TrimLeft(text, " "))+1), rule, message, fix)
+			return
+		}
+	}
+
+	// An open quote swallows text up to the next one, far from the mistake.
+	for n, text := range lines[:line] {
+		if m := openQuote.FindStringSubmatchIndex(text); m != nil && n+1 < len(lines) && startsEntry.MatchString(lines[n+1]) {
+			p.report(p.File.At(n+1, utf8.RuneCountInString(text[:m[2]])+1), RuleInvalid, "not valid YAML: this quote is never closed", "Add the closing quote.")
 			return
 		}
 	}

@@ -1,0 +1,199 @@
+package lint
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+var addressRules = []rule{
+	{
+		id: "host-no-address", severity: fatal,
+		summary:     "A host's network has no static address, DHCP or autoconf on any interface.",
+		consequence: "The host boots without a network and never appears.",
+		fix:         "Enable ipv4 or ipv6 on an interface, with an address or dhcp: true.", inventoryFix: "Put one of its links on a network.",
+		host: func(h *host) {
+			if h.addressed() && len(h.addresses) == 0 {
+				h.add(h.ifacesAt, "no interface gets an address")
+			}
+		},
+	},
+	{
+		id: "host-ip-duplicate", severity: fatal,
+		summary:     "Two hosts have the same address. Outside the machine networks this is a warning.",
+		consequence: "Both answer for it, and neither works reliably.",
+		fix:         "Give each host its own address.",
+		host: func(h *host) {
+			for _, a := range h.addresses {
+				if first := h.holder(a.Addr()); first != h {
+					at := first.addresses[slices.IndexFunc(first.addresses, func(other hostAddress) bool { return other.Addr() == a.Addr() })].at
+					h.add(a.at, "%s is already the address of %s (%s)", a.Addr(), first.label, h.where(at, a.at)).errorIf(h.machineNetworkOf(a.Addr()) != nil)
+				}
+			}
+		},
+	},
+	{
+		id: "host-family-missing", severity: fatal,
+		summary:     "In a dual-stack cluster of several hosts, a static host has addresses in one family only.",
+		consequence: "The host fails validation after it has booted.",
+		fix:         "Give it an address in each machine network.",
+		host: func(h *host) {
+			for _, v6 := range []bool{false, true} {
+				if h.dualStack() && !h.pair.SingleNode() && h.addressed() && !h.hasFamily(v6) && h.sound(machineAt, podsAt, servicesAt) {
+					h.add(h.addresses[0].iface.familyAt(v6), "the cluster is dual stack, but the host has no %s address", family(v6))
+				}
+			}
+		},
+	},
+	{
+		id: "host-outside-machine-network", severity: fatal,
+		summary: "A static host has no address in a machine network. With a user-managed load balancer one of them is enough. " +
+			"On platform none it is a warning, except for the rendezvous host.",
+		consequence: "The host fails validation after it has booted, and the install waits for ever.",
+		fix:         "Correct the host's address, or the machine network.", inventoryFix: "Put a link of the host on the machine network.",
+		cluster: checkInsideMachineNetwork,
+	},
+	{
+		id: "host-prefix-length-mismatch", severity: fatal,
+		summary:     "A host's prefix length differs from its machine network's. Without cluster-managed VIPs this is a warning.",
+		consequence: "The service needs the two subnets to be identical, so the host fails validation after it has booted.",
+		fix:         "Use the same prefix length for the hosts and the machine network.",
+		cluster:     checkPrefixLengths,
+	},
+	{
+		id: "host-subnets-overlap", severity: fatal,
+		summary:     "Two interfaces of one host are in overlapping subnets, in a family that the cluster uses.",
+		consequence: "Replies leave by the wrong interface, and the host fails validation.",
+		fix:         "Put one interface in each subnet. To use two NICs, bond them.",
+		host: func(h *host) {
+			for i, a := range h.addresses {
+				j := slices.IndexFunc(h.addresses[:i], func(other hostAddress) bool { return other.iface != a.iface && other.Overlaps(a.Prefix) })
+				if j >= 0 && a.iface != nil && hasFamily(h.services, a.Addr().Is6()) && h.sound(h.ifacesAt) {
+					h.add(a.at, "%s of %s overlaps %s of %s", a.Masked(), a.iface.Name, h.addresses[j].Masked(), h.addresses[j].iface.Name)
+				}
+			}
+		},
+	},
+	{
+		id: "host-ip-unusable", severity: warn,
+		summary:     "A host's address is its subnet's first or last, multicast or loopback, or its own gateway.",
+		consequence: "Other machines are unlikely to reach the host, or the host its gateway.",
+		fix:         "Use a free address inside the subnet.",
+		host: func(h *host) {
+			for _, a := range h.addresses {
+				switch addr := a.Addr(); {
+				case addr.Is4() && (isBroadcast(addr, a.Prefix) || isNetworkAddress(addr, a.Prefix)):
+					h.add(a.at, "%s is the first or last address of %s", addr, a.Masked())
+				case addr.IsMulticast() || addr.IsUnspecified() || addr.IsLoopback():
+					h.add(a.at, "%s is not an address that a host can have", addr)
+				case slices.ContainsFunc(h.routes(), func(r route) bool { return r.NextHop == addr }):
+					h.add(a.at, "%s is also the host's gateway", addr)
+				}
+			}
+		},
+	},
+	{
+		id: "host-ip-in-cluster-range", severity: warn,
+		summary:     "A host's subnet, gateway or DNS server lies in the pod or service network, or in a range of OVN-Kubernetes.",
+		consequence: "Once the pod network is up, traffic for those addresses goes into it.",
+		fix:         "Move the pod or service network to a range that the site does not use.",
+		cluster:     checkClusterRanges,
+	},
+}
+
+func checkInsideMachineNetwork(c *cluster) {
+	if !c.sound(machineAt, platformAt) {
+		return
+	}
+	hosts := slices.DeleteFunc(slices.Clone(c.hosts), func(h *host) bool { return !h.addressed() })
+	for _, n := range c.machine {
+		outside := slices.DeleteFunc(slices.Clone(hosts), func(h *host) bool {
+			return h.in(n.Prefix) || c.userManagedLB() && h.machineIface() != nil
+		})
+		vipInside := slices.ContainsFunc(c.vips(), func(vip address) bool { return n.Contains(vip.Addr) })
+		// If nothing at all is in it, the network is the mistake.
+		if len(outside) == len(hosts) && len(hosts)+len(c.vips()) > 1 && len(hosts) > 0 && !vipInside && hosts[0].hasFamily(n.Addr().Is6()) {
+			theirs := hosts[0].nearest(n.Prefix)
+			c.add(n.at, "the machine network %s holds none of the hosts; %s is at %s", n.Prefix, hosts[0].label, theirs.Prefix).
+				withFix("Write %s, or correct the hosts' addresses.", theirs.Masked()).also(machineAt)
+			continue
+		}
+		for _, h := range outside {
+			a := h.nearest(n.Prefix)
+			h.add(a.at, "%s is outside the machine network %s, and the host has no address in it", a.Addr(), n.Prefix).
+				errorIf(c.ic.Platform.None == nil || c.pair.SingleNode() || h.holds(c.rendezvous))
+		}
+		if c.userManagedLB() {
+			return
+		}
+	}
+}
+
+// nearest returns the address that was most likely meant to be in n.
+func (h *host) nearest(n netip.Prefix) hostAddress {
+	for bits := n.Bits(); bits >= 0; bits-- {
+		wider := netip.PrefixFrom(n.Addr(), bits)
+		if i := slices.IndexFunc(h.addresses, func(a hostAddress) bool { return wider.Contains(a.Addr()) }); i >= 0 {
+			return h.addresses[i]
+		}
+	}
+	return h.addresses[0]
+}
+
+func checkPrefixLengths(c *cluster) {
+	type placed struct {
+		*host
+		hostAddress
+	}
+	for _, n := range c.machine {
+		var wrong []placed
+		right := 0
+		for _, h := range c.hosts {
+			i := slices.IndexFunc(h.addresses, func(a hostAddress) bool { return a.iface != nil && n.Contains(a.Addr()) })
+			switch {
+			case i < 0 || !c.sound(n.at, h.ifacesAt):
+			case slices.ContainsFunc(h.addresses, func(a hostAddress) bool { return a.Masked() == n.Prefix }):
+				right++
+			default:
+				wrong = append(wrong, placed{h, h.addresses[i]})
+			}
+		}
+		serious := c.pair.ManagedVIPs() && c.sound(baremetal+"/loadBalancer")
+		// If all hosts agree with each other, one value is out of step and not each of theirs.
+		if right == 0 && len(wrong) > 1 && !slices.ContainsFunc(wrong, func(p placed) bool { return p.Masked() != wrong[0].Masked() }) {
+			c.add(n.at, "the machine network is %s, but every host is in %s (%s)", n.Prefix, wrong[0].Masked(), c.where(wrong[0].prefixAt(), n.at)).errorIf(serious)
+			continue
+		}
+		for _, p := range wrong {
+			p.add(p.prefixAt(), "%s has prefix length %d, but the machine network is %s", p.Addr(), p.Bits(), n.Prefix).errorIf(serious)
+		}
+	}
+}
+
+func checkClusterRanges(c *cluster) {
+	if !c.sound(machineAt, podsAt, servicesAt) {
+		return
+	}
+	ranges := slices.Clone(ovnRanges)
+	for _, n := range slices.Concat(c.pods, c.services) {
+		ranges = append(ranges, n.Prefix)
+	}
+	reported := map[netip.Prefix]bool{}
+	check := func(p netip.Prefix, what any, at report.Path) {
+		if i := slices.IndexFunc(ranges, p.Overlaps); i >= 0 && !reported[ranges[i]] {
+			reported[ranges[i]] = true
+			c.add(at, "%s lies in %s, which the cluster uses inside", what, ranges[i])
+		}
+	}
+	for _, h := range c.hosts {
+		for _, a := range h.addresses {
+			check(a.Prefix, a.Prefix, a.at)
+		}
+	}
+	for _, s := range c.infrastructure() {
+		if !s.at.Within(proxyAt) {
+			check(netip.PrefixFrom(s.Addr, s.BitLen()), "the "+s.what+" "+s.Addr.String(), s.at)
+		}
+	}
+}

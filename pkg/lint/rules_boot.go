@@ -1,0 +1,107 @@
+package lint
+
+import (
+	"net/netip"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/internal/ignition"
+	"github.com/okdiso/okdiso/pkg/internal/kargs"
+	"github.com/okdiso/okdiso/pkg/internal/secret"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+var fipsArgument = regexp.MustCompile(`^fips(=|$)`)
+
+var bootRules = []rule{
+	{
+		id: "ntp-source-invalid", severity: fatal,
+		summary:     "A time source is neither an IP address nor a lower-case domain.",
+		consequence: "The installer refuses it.",
+		fix:         "Write one bare name or address per item, without a port or scheme.",
+		cluster: func(c *cluster) {
+			c.eachNTPName(func(name string, at report.Path) {
+				if !isDomain(name) {
+					c.add(at, "%s is not a time server's name or address", words.Quote(name))
+				}
+			})
+		},
+	},
+	{
+		id: "ntp-source-rejected", severity: fatal,
+		summary:     "A time source's name has a final dot, one character, or more than 63.",
+		consequence: "The media builds, and the service then refuses it.",
+		fix:         "Remove the final dot, or use the server's address.",
+		cluster: func(c *cluster) {
+			c.eachNTPName(func(name string, at report.Path) {
+				if strings.HasSuffix(name, ".") || len(name) < 2 || len(name) > 63 {
+					c.add(at, "the service does not take %s as a time source", words.Quote(name))
+				}
+			})
+		},
+	},
+	{
+		id: "ntp-missing", severity: warn,
+		summary:     "A cluster of several hosts has mirrors or a proxy, and no time source.",
+		consequence: "The public pool is probably out of reach, and clocks more than four minutes apart stop the install.",
+		fix:         "Add additionalNTPSources to agent-config.yaml.", inventoryFix: "Add ntp with a time server that the hosts can reach.",
+		cluster: func(c *cluster) {
+			if sources, at := c.pair.NTPSources(); len(sources) == 0 && !c.pair.SingleNode() && len(c.mirrorTargets())+len(c.proxies()) > 0 {
+				c.add(at, "the site looks cut off from the internet, and no time source is set")
+			}
+		},
+	},
+	{
+		id: "boot-artifacts-url-invalid", severity: fatal,
+		summary:     "bootArtifactsBaseURL is not an absolute URL.",
+		consequence: "The installer refuses it.",
+		fix:         "Write http://HOST/PATH.",
+		cluster: func(c *cluster) {
+			text := c.pair.Agent.BootArtifactsBaseURL
+			if u, err := url.Parse(text); text != "" && (err != nil || u.Scheme == "" || u.Host == "" || strings.ContainsAny(text, " \t")) {
+				c.add(agent+"/bootArtifactsBaseURL", "bootArtifactsBaseURL %s is not an absolute URL", words.Quote(text))
+			}
+		},
+	},
+	{
+		id: "kernel-argument-invalid", severity: fatal,
+		summary:     "A kernel argument holds a character that GRUB, isolinux or iPXE would interpret, or sets fips without fips: true.",
+		consequence: "The host would boot with another command line than the one written.",
+		fix:         "Remove the character.",
+		cluster: func(c *cluster) {
+			for i, arg := range c.pair.Extras.KernelArguments {
+				at := extras.Key("kernelArguments").Index(i)
+				if err := kargs.Check(arg); err != nil {
+					c.add(at, "%s", secret.Scrub(err.Error()))
+				} else if fipsArgument.MatchString(arg) && !c.ic.FIPS && arg != "fips=0" {
+					c.add(at, "%s would put only the live system in FIPS mode", arg).withFix("Write fips: true in its place.")
+				}
+			}
+		},
+	},
+	{
+		id: "ignition-invalid", severity: fatal,
+		summary:     "A file under ignition is not a valid Ignition config of specification 3.",
+		consequence: "The host would stop in the initramfs.",
+		fix:         "Check it with ignition-validate. A Butane file must be converted first.",
+		cluster: func(c *cluster) {
+			for i, f := range c.pair.Extras.Ignition {
+				if _, err := ignition.Parse(f.Data); err != nil {
+					c.add(extras.Key("ignition").Index(i), "%s: %s", f.Name, secret.Scrub(strings.Join(strings.Fields(err.Error()), " ")))
+				}
+			}
+		},
+	},
+}
+
+// eachNTPName visits the time sources that are not addresses.
+func (c *cluster) eachNTPName(visit func(name string, at report.Path)) {
+	sources, at := c.pair.NTPSources()
+	for i, source := range sources {
+		if addr, err := netip.ParseAddr(source); err != nil || addr.Zone() != "" {
+			visit(source, at.Index(i))
+		}
+	}
+}

@@ -1,0 +1,226 @@
+package lint
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+const (
+	showDisks        = "On the host, `ls -l /dev/disk/by-path` and `lsblk -do NAME,SIZE,WWN,SERIAL` show them."
+	fixDisk          = `Under rootDeviceHints, set deviceName: /dev/disk/by-path/…, wwn: "…" or serialNumber: "…". ` + showDisks
+	inventoryFixDisk = "Set rootDevice to {byPath: …}, {wwn: …} or {serial: …}. " + showDisks
+)
+
+var (
+	kernelDevice = regexp.MustCompile(`^/dev/[^/\s]+$`)
+	byPathDevice = regexp.MustCompile(`^/dev/disk/by-path/[^/\s]+$`)
+	byIDName     = regexp.MustCompile(`^(wwn-|ata-|scsi-|nvme-|dm-|usb-)`)
+	notADisk     = regexp.MustCompile(`^((s|v|xv|h)d[a-z]+[0-9]+|(nvme[0-9]+n[0-9]+|mmcblk[0-9]+)p[0-9]+|nvme[0-9]+|(sr|loop|zram|ram)[0-9]+|cdrom|.*-part[0-9]+)$`)
+	familiarWWN  = regexp.MustCompile(`^(0x([0-9a-f]{16}){1,2}|eui\.[0-9a-f]{16,32}|(nvme|uuid)\.[0-9a-f-]+)$`)
+	mendableWWN  = regexp.MustCompile(`^(?:.*/)?(?:wwn-|nvme-|naa\.)?(?:0x)?(eui\.)?((?:[0-9a-f]{16}){1,2})$`)
+	scsiAddress  = regexp.MustCompile(`^[0-9]+(:[0-9]+){3}$`)
+)
+
+var diskRules = []rule{
+	{
+		id: "root-device-coerced", severity: fatal,
+		summary:     "A WWN or serial was read as a number: it has no quotes in a pair, or a spreadsheet rewrote it.",
+		consequence: "It no longer equals the text that the disk reports, so no disk matches and the install never starts.",
+		fix:         "Put the value in quotes, or format the spreadsheet's column as text and enter it again.",
+		host: func(h *host) {
+			if hints := h.RootDeviceHints; h.src.Inventory != nil && scientific.MatchString(hints.WWN+hints.SerialNumber) {
+				h.add(h.hintsAt, "%s is a number that a spreadsheet has rounded", words.Quote(hints.WWN+hints.SerialNumber)).withFix("Copy it again from the host, as text.")
+			}
+		},
+	},
+	{
+		id: "root-device-hint-unsupported", severity: fatal,
+		summary:     "wwnWithExtension or wwnVendorExtension is set.",
+		consequence: "The agent installer refuses both.",
+		fix:         "Put the whole value in wwn.",
+		host: func(h *host) {
+			if h.RootDeviceHints.WWNWithExtension != "" {
+				h.add(h.hintsAt+"/wwnWithExtension", "wwnWithExtension is not supported")
+			}
+			if h.RootDeviceHints.WWNVendorExtension != "" {
+				h.add(h.hintsAt+"/wwnVendorExtension", "wwnVendorExtension is not supported")
+			}
+		},
+	},
+	{
+		id: "root-device-path-invalid", severity: fatal,
+		summary:     "deviceName is neither /dev/NAME nor /dev/disk/by-path/NAME. Names under by-id, by-uuid and mapper never match.",
+		consequence: "The installer refuses it, or no disk matches.",
+		fix:         fixDisk, inventoryFix: inventoryFixDisk,
+		host: func(h *host) {
+			name := h.RootDeviceHints.DeviceName
+			if name == "" || kernelDevice.MatchString(name) || byPathDevice.MatchString(name) && !byIDName.MatchString(path.Base(name)) {
+				return
+			}
+			f := h.add(h.hintsAt+"/deviceName", "%s is not a name that the installer can match", words.Quote(name))
+			if wwn := mendWWN(name); wwn != "" {
+				f.withFix("Replace it with wwn: %q.", wwn)
+			}
+		},
+	},
+	{
+		id: "root-device-not-a-disk", severity: fatal,
+		summary:     "deviceName is a partition, an NVMe controller, an optical drive or a memory device.",
+		consequence: "No disk matches, and the install never starts.",
+		fix:         "Name the whole disk. " + showDisks,
+		host: func(h *host) {
+			if name := h.RootDeviceHints.DeviceName; notADisk.MatchString(path.Base(name)) {
+				h.add(h.hintsAt+"/deviceName", "%s is not a whole disk", words.Quote(name))
+			}
+		},
+	},
+	{
+		id: "root-device-wwn-format", severity: fatal,
+		summary:     "wwn is a path, has a prefix such as wwn- or upper-case digits, or lacks 0x. Any other unfamiliar shape is a warning.",
+		consequence: "WWNs are compared as text, so no disk matches and the install never starts.",
+		fix:         "Write exactly what `lsblk -dno WWN` prints on the host.",
+		host: func(h *host) {
+			wwn, at := h.RootDeviceHints.WWN, h.hintsAt+"/wwn"
+			switch mended := mendWWN(wwn); {
+			case wwn == "" || familiarWWN.MatchString(wwn):
+			case mended != "":
+				h.add(at, "the WWN %s is not spelt as the disk reports it", words.Quote(wwn)).withFix("Write %q.", mended)
+			default:
+				h.add(at, "%s does not look like a WWN", words.Quote(wwn)).
+					errorIf(strings.Contains(wwn, "/") || byIDName.MatchString(wwn) || strings.Trim(wwn, "0123456789abcdefABCDEF") == "")
+			}
+		},
+	},
+	{
+		id: "root-device-hints-conflict", severity: fatal,
+		summary:     "hctl is not four numbers; or an NVMe disk is also asked to have an hctl or to be rotational; or the least size is negative.",
+		consequence: "A disk must match every hint, so none does and the install never starts.",
+		fix:         "Remove the hint that does not fit.",
+		host: func(h *host) {
+			r := h.RootDeviceHints
+			switch nvme := strings.Contains(r.DeviceName, "nvme") || strings.HasPrefix(r.WWN, "eui."); {
+			case r.HCTL != "" && !scsiAddress.MatchString(r.HCTL):
+				h.add(h.hintsAt+"/hctl", "hctl %s is not four numbers joined by colons", words.Quote(r.HCTL))
+			case nvme && r.HCTL != "":
+				h.add(h.hintsAt+"/hctl", "an NVMe disk has no hctl")
+			case nvme && r.Rotational != nil && *r.Rotational:
+				h.add(h.hintsAt+"/rotational", "an NVMe disk is not rotational")
+			case r.MinSizeGigabytes < 0:
+				h.add(h.hintsAt+"/minSizeGigabytes", "minSizeGigabytes is negative")
+			}
+		},
+	},
+	{
+		id: "root-device-unstable", severity: fatal,
+		summary:     "The install disk is identified only by a kernel name, such as /dev/sda, or by hctl.",
+		consequence: "Those follow the order in which disks are probed, which changes between boots. The install can erase the wrong disk.",
+		fix:         fixDisk, inventoryFix: inventoryFixDisk,
+		host: func(h *host) {
+			switch r := h.RootDeviceHints; {
+			case isStable(r) || !h.sound(h.hintsAt):
+			case r.DeviceName != "":
+				h.add(h.hintsAt+"/deviceName", "%s is a kernel name, which can be another disk at the next boot", r.DeviceName)
+			case r.HCTL != "":
+				h.add(h.hintsAt+"/hctl", "hctl %s can be another disk at the next boot", r.HCTL)
+			}
+		},
+	},
+	{
+		id: "root-device-mixed", severity: warn,
+		summary:     "A kernel name or hctl stands beside a stable hint.",
+		consequence: "A disk must match both, so on a boot where the name moves none does and the install stalls.",
+		fix:         "Keep only the stable hint.",
+		host: func(h *host) {
+			if r := h.RootDeviceHints; (r.WWN != "" || r.SerialNumber != "") && kernelDevice.MatchString(r.DeviceName) {
+				h.add(h.hintsAt+"/deviceName", "%s may not be the same disk at the next boot", r.DeviceName)
+			} else if isStable(r) && r.HCTL != "" {
+				h.add(h.hintsAt+"/hctl", "hctl %s may not be the same disk at the next boot", r.HCTL)
+			}
+		},
+	},
+	{
+		id: "root-device-ambiguous", severity: fatal,
+		summary:     "The install disk is described only by model, vendor, size or rotational.",
+		consequence: "Several disks can match, and the service picks one to erase.",
+		fix:         fixDisk, inventoryFix: inventoryFixDisk,
+		host: func(h *host) {
+			if r := h.RootDeviceHints; !isStable(r) && r.DeviceName+r.HCTL == "" && r.String() != "" && h.sound(h.hintsAt) {
+				h.add(h.hintsAt, "these hints can match more than one disk")
+			}
+		},
+	},
+	{
+		id: "bootstrap-in-place-ignored", severity: warn,
+		summary:     "bootstrapInPlace.installationDisk is set. It is an error if the host has no disk hint.",
+		consequence: "An agent install ignores it, and may erase another disk.",
+		fix:         "Remove it, and name the disk in the host's rootDeviceHints.", inventoryFix: "Remove it, and name the disk in rootDevice.",
+		cluster: func(c *cluster) {
+			if b := c.ic.BootstrapInPlace; b != nil && b.InstallationDisk != "" {
+				f := c.add(install+"/bootstrapInPlace/installationDisk", "an agent install ignores installationDisk")
+				if len(c.hosts) == 0 {
+					f.errorIf(true).also(config.HostsPath)
+				} else if h := c.hosts[0]; h.RootDeviceHints == (config.RootDeviceHints{}) && c.sound(h.hintsAt) {
+					f.errorIf(true).also(h.hintsAt)
+				}
+			}
+		},
+	},
+	{
+		id: "root-device-missing", severity: fatal,
+		summary:     "A listed host has no disk hint. A source that lists no hosts gets one warning.",
+		consequence: "The service chooses which disk to erase.",
+		fix:         fixDisk, inventoryFix: inventoryFixDisk,
+		cluster: func(c *cluster) {
+			if len(c.hosts) == 0 && c.sound(baremetal+"/hosts") {
+				c.add(config.HostsPath, "no hosts are listed, so none has its install disk named").
+					withFix("List each host with a MAC and a by-path, WWN or serial hint.").errorIf(false)
+			}
+		},
+		host: func(h *host) {
+			if h.RootDeviceHints.String() == "" && h.sound(h.hintsAt) {
+				h.add(h.hintsAt, "the install disk is not named")
+			}
+		},
+	},
+	{
+		id: "root-device-id-reused", severity: warn,
+		summary:     "Two hosts have the same WWN or serial.",
+		consequence: "Real disks do not share one, so on one host no disk matches. Virtual disks can.",
+		fix:         "Give each host its own disk's value, or waive this for virtual machines.",
+		cluster: func(c *cluster) {
+			first := map[[2]string]*host{}
+			for _, h := range c.hosts {
+				for _, id := range [][2]string{{"wwn", h.RootDeviceHints.WWN}, {"serialNumber", h.RootDeviceHints.SerialNumber}} {
+					if other, at := first[id], h.hintsAt+"/"+report.Path(id[0]); other != nil && id[1] != "" {
+						h.add(at, "%s %s is also that of %s", c.key(at, id[0]), words.Quote(id[1]), other.label)
+					} else {
+						first[id] = h
+					}
+				}
+			}
+		},
+	},
+}
+
+var scientific = regexp.MustCompile(`^[0-9]([.,][0-9]+)?[eE]\+[0-9]+$`)
+
+func isStable(r config.RootDeviceHints) bool {
+	return r.WWN != "" || r.SerialNumber != "" || strings.HasPrefix(r.DeviceName, config.ByPathDir)
+}
+
+// mendWWN returns the WWN that a by-id name or another spelling stands for, or "".
+func mendWWN(s string) string {
+	m := mendableWWN.FindStringSubmatch(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(s)), ":", ""))
+	switch {
+	case m == nil:
+		return ""
+	case m[1] != "":
+		return m[1] + m[2]
+	}
+	return "0x" + m[2]
+}

@@ -1,0 +1,252 @@
+package lint
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+var documentRules = []rule{
+	{
+		id: "api-version-invalid", severity: fatal,
+		summary:     "apiVersion is missing or wrong: v1 in install-config, v1beta1 or v1alpha1 in agent-config, okdiso/v1 in an inventory.",
+		consequence: "The file is refused.",
+		fix:         "Set apiVersion.",
+		cluster: func(c *cluster) {
+			check := func(at report.Path, got string, valid ...string) {
+				if got == "" {
+					c.add(at, "apiVersion is missing").withFix("Start the file with apiVersion: %s.", valid[0])
+				} else if !slices.Contains(valid, got) {
+					c.add(at, "apiVersion %s is not this file's", words.Quote(got)).withFix("Write apiVersion: %s.", valid[0])
+				}
+			}
+			check(install+"/apiVersion", c.ic.APIVersion, "v1", "v1beta3", "v1beta4")
+			if c.origins.Of(agent).File != c.origins.Of(install).File {
+				check(agent+"/apiVersion", c.pair.Agent.APIVersion, "v1beta1", "v1alpha1")
+			}
+		},
+	},
+	{
+		id: "platform-invalid", severity: fatal,
+		summary:     "There is no platform, more than one, or one other than baremetal and none.",
+		consequence: "The installer refuses the file, or okdiso cannot check it.",
+		fix:         "Write platform: {none: {}}, or platform.baremetal with its VIPs.",
+		cluster: func(c *cluster) {
+			switch p := c.ic.Platform; {
+			case !c.sound(platformAt):
+			case p.None != nil && p.Baremetal != nil:
+				c.add(platformAt, "platform is both baremetal and none").withFix("Keep one.")
+			case p.None == nil && c.written(platformAt+"/none"):
+				c.add(platformAt+"/none", "none has no value, so the installer sees no platform").withFix("Write none: {}.").also(platformAt)
+			case p.None == nil && p.Baremetal == nil:
+				c.add(platformAt, "no platform is set")
+			}
+		},
+	},
+	{
+		id: "field-not-allowed", severity: fatal,
+		summary: "A field that these platforms or OKD refuse: clusterNetworkMTU, credentialsMode, osImageStream, publish other than External, " +
+			"featureGates without featureSet CustomNoUpgrade, dnsRecordsType External without a user-managed load balancer, or VIPs on platform none.",
+		consequence: "The installer refuses the file.",
+		fix:         "Remove the field.",
+		cluster:     checkNotAllowed,
+	},
+	{
+		id: "field-value-invalid", severity: fatal,
+		summary:     "hyperthreading, cpuPartitioningMode, featureSet, a feature gate, provisioningNetwork or dnsRecordsType has a value that does not exist.",
+		consequence: "The installer refuses the file.",
+		fix:         "Use one of the field's values. Letter case matters.",
+		cluster:     checkFieldValues,
+	},
+	{
+		id: "field-ignored", severity: warn,
+		summary:     "A field that an agent install does not use, such as hyperthreading: Disabled, diskSetup, bootMode, or the bootstrap VM's bridges.",
+		consequence: "The cluster is installed as if the field were not there.",
+		fix:         "Remove the field.",
+		cluster:     checkIgnored,
+	},
+	{
+		id: "capabilities-invalid", severity: fatal,
+		summary: "The baseline set or a capability is unknown; or Ingress is off; or marketplace lacks OperatorLifecycleManager; " +
+			"or platform baremetal lacks the baremetal capability.",
+		consequence: "The installer refuses the file.",
+		fix:         "Add the missing capability to additionalEnabledCapabilities.",
+		cluster:     checkCapabilities,
+	},
+	{
+		id: "overrides-rejected", severity: fatal,
+		summary: "A field reaches the service on the rendezvous host in a form that it does not know: provisioningNetworkGateway beside BMC data, " +
+			"or ovnKubernetesConfig or a deprecated networking key beside a third-party network type.",
+		consequence: "The media builds, and the cluster then fails to register.",
+		fix:         "Remove the field, or use its current name.",
+		cluster: func(c *cluster) {
+			if b := c.ic.Platform.Baremetal; b != nil && b.ProvisioningNetworkGateway != "" && c.hasBMC() {
+				c.add(baremetal+"/provisioningNetworkGateway", "the service refuses provisioningNetworkGateway")
+			}
+			for _, key := range []string{"ovnKubernetesConfig", "type", "machineCIDR", "serviceCIDR", "clusterNetworks"} {
+				if t := c.ic.Networking.NetworkType; t != config.OVNKubernetes && !removedNetworkType(t) && c.written(networking.Key(key)) {
+					c.add(networking.Key(key), "with a third-party network type, the service refuses %s", key)
+				}
+			}
+		},
+	},
+}
+
+func (c *cluster) hasBMC() bool {
+	return slices.ContainsFunc(c.hosts, func(h *host) bool { return h.BMC.Address+h.BMC.Username+h.BMC.Password != "" })
+}
+
+func checkNotAllowed(c *cluster) {
+	ic := c.ic
+	if ic.Networking.ClusterNetworkMTU != 0 {
+		c.add(networking+"/clusterNetworkMTU", "clusterNetworkMTU is for AWS only").withFix("Remove it. The pod network's MTU follows the machine network's.")
+	}
+	if ic.CredentialsMode != "" {
+		c.add(install+"/credentialsMode", "credentialsMode is for cloud platforms only")
+	}
+	if ic.OSImageStream != "" {
+		c.add(install+"/osImageStream", "osImageStream does not apply to OKD")
+	}
+	if ic.Publish != "" && ic.Publish != "External" {
+		c.add(install+"/publish", "publish can only be External on this platform")
+	}
+	if len(ic.FeatureGates) > 0 && ic.FeatureSet != "CustomNoUpgrade" {
+		c.add(install+"/featureGates", "featureGates needs featureSet: CustomNoUpgrade").withFix("Set that feature set, or remove the gates.")
+	}
+	if b := ic.Platform.Baremetal; b != nil && b.DNSRecordsType == "External" && c.pair.ManagedVIPs() {
+		c.add(baremetal+"/dnsRecordsType", "dnsRecordsType: External needs a UserManaged load balancer")
+	}
+}
+
+// pool is a machine pool with its place.
+type pool struct {
+	*config.Pool
+	at report.Path
+}
+
+func (c *cluster) pools() []pool {
+	pools := []pool{{c.ic.ControlPlane, install + "/controlPlane"}}
+	if c.ic.Arbiter != nil {
+		pools = append(pools, pool{c.ic.Arbiter, install + "/arbiter"})
+	}
+	return append(pools, c.computePools()...)
+}
+
+func (c *cluster) computePools() []pool {
+	var pools []pool
+	for i := range c.ic.Compute {
+		pools = append(pools, pool{&c.ic.Compute[i], install.Key("compute").Index(i)})
+	}
+	return pools
+}
+
+// oneOf reports a value that is set and is none of the valid ones.
+func (c *cluster) oneOf(at report.Path, got string, valid ...string) bool {
+	if got == "" || slices.Contains(valid, got) {
+		return true
+	}
+	c.add(at, "%s cannot be %s", c.key(at, "this field"), words.Quote(got)).withFix("%s", words.DidYouMean(got, valid))
+	return false
+}
+
+var featureGate = regexp.MustCompile(`^\w+=(?i:true|false|t|f|0|1)$`)
+
+func checkFieldValues(c *cluster) {
+	for _, p := range c.pools() {
+		c.oneOf(p.at+"/hyperthreading", p.Hyperthreading, "Enabled", "Disabled")
+	}
+	c.oneOf(install+"/cpuPartitioningMode", c.ic.CPUPartitioningMode, "None", "AllNodes")
+	c.oneOf(install+"/featureSet", c.ic.FeatureSet, "TechPreviewNoUpgrade", "DevPreviewNoUpgrade", "CustomNoUpgrade", "OKD")
+	for i, gate := range c.ic.FeatureGates {
+		if !featureGate.MatchString(gate) {
+			c.add(install.Key("featureGates").Index(i), "%s is not a feature gate", words.Quote(gate)).withFix("Write Name=true or Name=false.")
+		}
+	}
+	if b := c.ic.Platform.Baremetal; b != nil {
+		c.oneOf(baremetal+"/provisioningNetwork", b.ProvisioningNetwork, "Managed", "Unmanaged", "Disabled")
+		c.oneOf(baremetal+"/dnsRecordsType", b.DNSRecordsType, "Internal", "External")
+	}
+}
+
+func checkIgnored(c *cluster) {
+	ignored := func(set bool, at report.Path) *finding {
+		if !set {
+			return &finding{}
+		}
+		return c.add(at, "an agent install ignores %s", c.key(at, "this field"))
+	}
+	for _, p := range c.pools() {
+		ignored(p.Hyperthreading == "Disabled", p.at+"/hyperthreading").withFix("Switch it off in the firmware, or add nosmt with a MachineConfig.")
+		ignored(p.DiskSetup != nil, p.at+"/diskSetup").withFix("%s", c.say("Use a MachineConfig in the openshift folder.", "Use containerDisk, or a MachineConfig in manifests."))
+		for _, settings := range p.Platform {
+			ignored(!slices.Contains([]string{"", "{}", "null"}, string(settings)), p.at+"/platform")
+		}
+	}
+	if given := c.pair.Given().ControlPlane; given != nil && given.Name != "" && given.Name != config.Master {
+		c.add(install+"/controlPlane/name", "the control-plane pool is always named master").withFix("Write name: master.")
+	}
+	for _, h := range c.hosts {
+		ignored(c.ic.Platform.None != nil && h.BMC != config.BMC{}, h.at+"/bmc")
+	}
+	b := c.ic.Platform.Baremetal
+	if b == nil {
+		return
+	}
+	ignored(b.ExternalBridge != "" && b.ExternalBridge != "baremetal", baremetal+"/externalBridge")
+	ignored(b.ProvisioningBridge != "" && b.ProvisioningBridge != "provisioning", baremetal+"/provisioningBridge")
+	for _, key := range strings.Fields(`libvirtURI bootstrapProvisioningIP bootstrapOSImage clusterOSImage bootstrapExternalStaticIP
+		bootstrapExternalStaticGateway bootstrapExternalStaticDNS externalMACAddress provisioningMACAddress defaultMachinePlatform`) {
+		ignored(c.written(baremetal.Key(key)) && c.origins.Of(baremetal.Key(key)).Key == key, baremetal.Key(key))
+	}
+	if len(b.AdditionalNTPServers) > 0 {
+		c.add(baremetal+"/additionalNTPServers", "only newer installers use additionalNTPServers, and only if agent-config names no time source").
+			withFix("Move the servers to %s.", c.say("additionalNTPSources in agent-config.yaml", "ntp"))
+	}
+	for i, h := range b.Hosts {
+		ignored(h.BootMode != "" && h.BootMode != "UEFI", baremetal.Key("hosts").Index(i)+"/bootMode")
+	}
+}
+
+var (
+	capabilitySet = regexp.MustCompile(`^(None|vCurrent|v4\.(1[1-9]|2[0-3])|v5\.0)$`)
+	capabilities  = strings.Fields(`baremetal marketplace openshift-samples Build CloudControllerManager CloudCredential Console CSISnapshot
+		DeploymentConfig ImageRegistry Ingress Insights MachineAPI NodeTuning OperatorLifecycleManager OperatorLifecycleManagerV1 Storage`)
+)
+
+func checkCapabilities(c *cluster) {
+	const at = install + "/capabilities"
+	caps := c.ic.Capabilities
+	if caps == nil || !c.sound(at) {
+		return
+	}
+	if caps.Baseline != "" && !capabilitySet.MatchString(caps.Baseline) {
+		c.add(at+"/baselineCapabilitySet", "%s is not a capability set", words.Quote(caps.Baseline)).withFix("Use None, vCurrent or a version such as v4.18.")
+		return
+	}
+	for i, name := range caps.Additional {
+		if !c.oneOf(at.Key("additionalEnabledCapabilities").Index(i), name, capabilities...) {
+			return
+		}
+	}
+	// A set named for a release before a capability became optional does not include it.
+	has := func(name string, minor int) bool {
+		return slices.Contains(caps.Additional, name) || caps.Baseline != "None" && !parseVersion(strings.TrimPrefix(caps.Baseline, "v")).before(4, minor)
+	}
+	var missing []string
+	if !has("Ingress", 16) {
+		missing = append(missing, "Ingress")
+	}
+	if has("marketplace", 11) && !has("OperatorLifecycleManager", 15) {
+		missing = append(missing, "OperatorLifecycleManager (for marketplace)")
+	}
+	if c.ic.Platform.Baremetal != nil && !has("baremetal", 11) {
+		missing = append(missing, "baremetal (for this platform)")
+	}
+	if len(missing) > 0 {
+		c.add(at, "the capabilities lack %s", words.And(missing))
+	}
+}

@@ -1,0 +1,425 @@
+package lint
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+var (
+	ovnRanges    = prefixes("100.64.0.0/16", "fd98::/64", "100.88.0.0/16", "fd97::/64", "169.254.0.0/17", "fd69::/112")
+	podmanBridge = netip.MustParsePrefix("10.88.0.0/16")
+	dockerBridge = netip.MustParsePrefix("172.17.0.0/16")
+)
+
+var networkRules = []rule{
+	{
+		id: "network-type-removed", severity: fatal,
+		summary:     "networkType is OpenShiftSDN or Kuryr.",
+		consequence: "No current release can install it.",
+		fix:         "Write networkType: OVNKubernetes.",
+		cluster: func(c *cluster) {
+			if t := c.ic.Networking.NetworkType; removedNetworkType(t) {
+				c.add(networking+"/networkType", "%s has been removed from OKD", t)
+			}
+		},
+	},
+	{
+		id: "network-type-unknown", severity: warn,
+		summary: "networkType is not OVNKubernetes, so it counts as a third-party CNI. It is an error if it looks like a slip for OVNKubernetes, " +
+			"or from 4.22 if Cilium, Calico, CiscoACI or None has no extra manifests.",
+		consequence: "No pod network comes up unless the extra manifests install one.",
+		fix:         "Add the CNI's manifests, or write OVNKubernetes.",
+		cluster: func(c *cluster) {
+			at, t := networking+"/networkType", c.ic.Networking.NetworkType
+			switch {
+			case t == config.OVNKubernetes:
+			case words.Closest(t, []string{config.OVNKubernetes}) != "":
+				c.add(at, "%s would count as a third-party network type", words.Quote(t)).withFix("Write OVNKubernetes.").errorIf(true)
+			case len(c.pair.Manifests) == 0:
+				c.add(at, "%s is a third-party network type, and there are no extra manifests to install it", words.Quote(t)).
+					errorIf(!c.release.before(4, 22) && slices.Contains([]string{"Cilium", "Calico", "CiscoACI", "None"}, t))
+			default:
+				c.add(at, "%s is a third-party network type", words.Quote(t)).withFix("Check that the extra manifests install it, then waive this rule.")
+			}
+		},
+	},
+	{
+		id: "cidr-invalid", severity: fatal,
+		summary:     "A network does not parse, has host bits set, or starts at 0.0.0.0 or ::.",
+		consequence: "The installer refuses it.",
+		fix:         "Write the network's first address and its prefix length, such as 192.0.2.0/24.",
+		cluster: func(c *cluster) {
+			for _, n := range c.subnets() {
+				switch {
+				case !n.IsValid():
+					c.add(n.at, "this entry has no cidr")
+				case n.Prefix != n.Masked():
+					c.add(n.at, "%s has host bits set, so it is an address and not a network", n.Prefix).withFix("Write %s.", n.Masked())
+				case n.Addr().IsUnspecified():
+					c.add(n.at, "%s is not a usable network", n.Prefix)
+				}
+			}
+		},
+	},
+	{
+		id: "cidr-overlap", severity: fatal,
+		summary:      "Two of the machine, pod and service networks overlap.",
+		consequence:  "The installer refuses it.",
+		fix:          "Move the pod or service network to a range that nothing else uses.",
+		inventoryFix: "Set clusterNetworks or serviceNetworks to a range that nothing else uses.",
+		cluster: func(c *cluster) {
+			all := c.soundSubnets()
+			for i, n := range all {
+				j := slices.IndexFunc(all[:i], func(other subnet) bool { return other.Overlaps(n.Prefix) })
+				if j < 0 {
+					continue
+				}
+				// Blame the one that was written, and of two the one that is not a default.
+				other := all[j]
+				if !c.written(n.at) || c.written(other.at) && slices.Contains(usualRanges, n.Prefix) {
+					n, other = other, n
+				}
+				c.add(n.at, "the %s %s overlaps the %s %s", n.kind(), n.Prefix, other.kind(), other.Prefix)
+			}
+		},
+	},
+	{
+		id: "cidr-overlaps-ovn", severity: fatal,
+		summary:     "A network overlaps a range that OVN-Kubernetes uses inside: 100.64.0.0/16, 100.88.0.0/16, 169.254.0.0/17, fd97::/64, fd98::/64 or fd69::/112.",
+		consequence: "Newer installers refuse it. With older ones, pods cannot reach those addresses.",
+		fix:         "Use another range.",
+		cluster: func(c *cluster) {
+			for _, n := range c.soundSubnets() {
+				if i := slices.IndexFunc(ovnRanges, n.Overlaps); i >= 0 && c.ic.Networking.NetworkType == config.OVNKubernetes {
+					c.add(n.at, "the %s %s overlaps %s, which OVN-Kubernetes uses", n.kind(), n.Prefix, ovnRanges[i])
+				}
+			}
+		},
+	},
+	{
+		id: "ovn-config-dropped", severity: warn,
+		summary:     "networking.ovnKubernetesConfig is set.",
+		consequence: "An agent install does not pass it on, so the default join subnet still applies.",
+		fix:         "Remove it, and set the subnet in a Network manifest of the cluster network operator.",
+		cluster: func(c *cluster) {
+			if c.ic.Networking.OVNKubernetesConfig != nil {
+				c.add(networking+"/ovnKubernetesConfig", "ovnKubernetesConfig does not reach the cluster")
+			}
+		},
+	},
+	{
+		id: "machine-network-defaulted", severity: warn,
+		summary:     "machineNetwork is not set, so it is 10.0.0.0/16. It is an error if a static host or a VIP lies outside that.",
+		consequence: "Hosts outside the machine network fail validation after they have booted.",
+		fix:         "Add machineNetwork: [{cidr: SUBNET}] under networking, with the hosts' subnet.",
+		cluster:     checkMachineDefaulted,
+	},
+	{
+		id: "dual-stack-incomplete", severity: fatal,
+		summary:     "The service network has both address families, but the machine or pod network lacks one.",
+		consequence: "The installer refuses it.",
+		fix:         "Add the missing family, or remove it from the service network.",
+		cluster: func(c *cluster) {
+			for _, list := range [][]subnet{c.machine, c.pods} {
+				if v6 := !list[0].Addr().Is6(); c.dualStack() && c.sound(servicesAt, list[0].listAt()) && !hasFamily(list, v6) {
+					c.add(list[0].listAt(), "the service network is dual stack, but the %s has no %s entry", list[0].kind(), family(v6))
+				}
+			}
+		},
+	},
+	{
+		id: "service-network-invalid", severity: fatal,
+		summary:     "The service network is larger than /12 (IPv6: /108), or does not have exactly one entry for each family.",
+		consequence: "The installer refuses it.",
+		fix:         "Use one range for each family, such as 172.30.0.0/16 and fd02::/112.",
+		cluster: func(c *cluster) {
+			for i, n := range c.services {
+				if hasFamily(c.services[:i], n.Addr().Is6()) {
+					c.add(n.at, "there is more than one %s service network", family(n.Addr().Is6()))
+				} else if n.hostBits() > 20 {
+					c.add(n.at, "the service network %s is larger than /%d", n.Prefix, n.Addr().BitLen()-20)
+				}
+			}
+		},
+	},
+	{
+		id: "ip-family-mismatch", severity: fatal,
+		summary:     "The machine or pod network has a family that the service network lacks, or in dual stack not exactly two entries.",
+		consequence: "The media builds, and the cluster then fails to register.",
+		fix:         "Give the machine, pod and service networks the same families, one entry for each.",
+		cluster:     checkFamilies,
+	},
+	{
+		id: "machine-network-multiple", severity: fatal,
+		summary:     "A single-stack cluster has more than one machine network. Only a user-managed load balancer allows that, from 4.19.",
+		consequence: "The media builds, and the cluster then fails to register.",
+		fix:         "Keep the one that holds the rendezvous host.", inventoryFix: "Keep machine: true on the rendezvous host's network only.",
+		cluster: func(c *cluster) {
+			if len(c.machine) > 1 && !c.dualStack() && c.sound(machineAt, servicesAt, platformAt) && (!c.userManagedLB() || c.release.before(4, 19)) {
+				c.add(c.machine[1].at, "%s is a second machine network", c.machine[1].Prefix)
+			}
+		},
+	},
+	{
+		id: "cluster-network-count", severity: fatal,
+		summary:     "There are more pod ranges than service ranges.",
+		consequence: "The media builds, and the cluster then fails to register.",
+		fix:         "Keep one pod range for each family. More can be added after the install.",
+		cluster: func(c *cluster) {
+			if len(c.pods) > len(c.services) && c.sound(podsAt, servicesAt) {
+				c.add(c.pods[len(c.services)].at, "there are %d pod ranges for %s", len(c.pods), words.Count(len(c.services), "service range"))
+			}
+		},
+	},
+	{
+		id: "dual-stack-order", severity: fatal,
+		summary:     "In dual stack, the machine, pod and service networks and the VIPs do not all start with the same family.",
+		consequence: "The installer or the service refuses the cluster.",
+		fix:         "Put the same family first in every list.",
+		cluster:     checkFamilyOrder,
+	},
+	{
+		id: "ipv6-primary-unsupported", severity: fatal,
+		summary:     "Dual stack has IPv6 first, on 4.20 or older.",
+		consequence: "The media builds, and the cluster then fails to register.",
+		fix:         "Put IPv4 first in every list, or use 4.21 or newer.",
+		cluster: func(c *cluster) {
+			if c.dualStack() && c.machine[0].Addr().Is6() && c.release.before(4, 21) && c.sound(networking) {
+				c.add(c.machine[0].at, "OKD %s cannot have IPv6 as the first family", c.release)
+			}
+		},
+	},
+	{
+		id: "host-prefix-invalid", severity: fatal,
+		summary:     "hostPrefix is missing or smaller than its network's prefix length, above 25 for IPv4, or not 64 for IPv6.",
+		consequence: "The installer refuses it.",
+		fix:         "Use 23 for IPv4 and 64 for IPv6, inside a larger network.",
+		cluster: func(c *cluster) {
+			for i, n := range c.pods {
+				at, bits := podsAt.Index(i)+"/hostPrefix", c.hostPrefix(i)
+				switch ovn := c.ic.Networking.NetworkType == config.OVNKubernetes; {
+				case !c.sound(n.at) || bits == 0 && !ovn:
+				case bits == 0:
+					c.add(at, "the pod network %s has no hostPrefix", n.Prefix)
+				case bits < n.Bits():
+					c.add(at, "each host's share, /%d, is larger than the whole pod network %s", bits, n.Prefix)
+				case n.Addr().Is6() && bits != 64 || n.Addr().Is4() && bits > 25:
+					c.add(at, "hostPrefix %d is not allowed for %s", bits, family(n.Addr().Is6()))
+				}
+			}
+		},
+	},
+	{
+		id: "cluster-network-too-small", severity: fatal,
+		summary:     "A pod network has fewer shares of hostPrefix than there are masters and workers.",
+		consequence: "The installer refuses it.",
+		fix:         "Use a larger pod network, or a larger hostPrefix number.",
+		cluster:     func(c *cluster) { c.checkShares(c.total() - c.pair.Replicas(config.Arbiter)) },
+	},
+	{
+		id: "cluster-network-under-four", severity: fatal,
+		summary:     "In a cluster of several hosts, a pod network has fewer than four shares, or fewer than all hosts with the arbiter.",
+		consequence: "The cluster fails validation after the hosts have booted.",
+		fix:         "Use a larger pod network, or a larger hostPrefix number.",
+		cluster: func(c *cluster) {
+			if !c.pair.SingleNode() {
+				c.checkShares(max(4, c.total()))
+			}
+		},
+	},
+	{
+		id: "machine-network-too-small", severity: fatal,
+		summary:     "The machine network has fewer usable addresses than the hosts, the VIPs and a gateway need.",
+		consequence: "Some host cannot get an address.",
+		fix:         "Correct the prefix length, or use a larger subnet.",
+		cluster: func(c *cluster) {
+			// Elsewhere, hosts may lie in other subnets.
+			for _, n := range c.machine {
+				if need := c.total() + 3; c.pair.ManagedVIPs() && c.sound(n.at, baremetal, mastersAt) && n.hostBits() < 16 && 1<<n.hostBits()-2 < need {
+					c.add(n.at, "%s has no room for %s, two VIPs and a gateway", n.Prefix, words.Count(c.total(), "host"))
+				}
+			}
+		},
+	},
+	{
+		id: "service-network-small", severity: warn,
+		summary:     "The service network has fewer than 256 addresses.",
+		consequence: "The platform's own services take about a hundred, and the range cannot be changed later.",
+		fix:         "Use a /16, or /112 for IPv6.",
+		cluster: func(c *cluster) {
+			for _, n := range c.services {
+				if n.IsValid() && n.hostBits() < 8 {
+					c.add(n.at, "the service network %s has only %d addresses", n.Prefix, 1<<n.hostBits())
+				}
+			}
+		},
+	},
+	{
+		id: "cidr-overlaps-podman", severity: warn,
+		summary:     "The machine network, or a DNS, NTP, proxy or mirror address, lies in 10.88.0.0/16.",
+		consequence: "Podman's bridge takes that range on the live system, and can cut hosts off from it.",
+		fix:         "Use addresses outside 10.88.0.0/16.",
+		cluster: func(c *cluster) {
+			if i := slices.IndexFunc(c.machine, func(n subnet) bool { return n.Overlaps(podmanBridge) }); i >= 0 {
+				c.add(c.machine[i].at, "the machine network %s overlaps podman's bridge", c.machine[i].Prefix)
+				return
+			}
+			for _, s := range c.infrastructure() {
+				if podmanBridge.Contains(s.Addr) {
+					c.add(s.at, "the %s %s lies in the range of podman's bridge", s.what, s.Addr)
+				}
+			}
+		},
+	},
+	{
+		id: "cidr-overlaps-docker", severity: warn,
+		summary:     "A network overlaps 172.17.0.0/16.",
+		consequence: "Machines that run Docker, such as a bastion, send that range to their own bridge.",
+		fix:         "Use another range, or waive this if nothing that talks to the cluster runs Docker.",
+		cluster: func(c *cluster) {
+			for _, n := range c.soundSubnets() {
+				if n.Overlaps(dockerBridge) {
+					c.add(n.at, "the %s %s overlaps Docker's default bridge", n.kind(), n.Prefix)
+				}
+			}
+		},
+	},
+	{
+		id: "provisioning-network-invalid", severity: fatal,
+		summary: "With BMC addresses in platform.baremetal.hosts: the provisioning network overlaps a machine network, its address or DHCP range " +
+			"is outside it, or it is Disabled while a BMC driver needs it.",
+		consequence: "The installer refuses it.",
+		fix:         "Correct the provisioning settings, or use provisioningNetwork: Disabled with virtual media.",
+		cluster:     checkProvisioning,
+	},
+}
+
+var usualRanges = prefixes("10.128.0.0/14", "172.30.0.0/16", "fd01::/48", "fd02::/112")
+
+func removedNetworkType(t string) bool {
+	return strings.EqualFold(t, "OpenShiftSDN") || strings.EqualFold(t, "Kuryr")
+}
+
+func (c *cluster) subnets() []subnet { return slices.Concat(c.machine, c.pods, c.services) }
+
+func (c *cluster) soundSubnets() []subnet {
+	return slices.DeleteFunc(c.subnets(), func(n subnet) bool { return !c.sound(n.at) })
+}
+
+func (n subnet) hostBits() int { return n.Addr().BitLen() - n.Bits() }
+
+func (n subnet) listAt() report.Path {
+	lists := []report.Path{machineAt, podsAt, servicesAt}
+	return lists[slices.IndexFunc(lists, n.at.Within)]
+}
+
+func (n subnet) kind() string {
+	return map[report.Path]string{machineAt: "machine network", podsAt: "pod network", servicesAt: "service network"}[n.listAt()]
+}
+
+func (c *cluster) hostPrefix(i int) int { return int(c.ic.Networking.ClusterNetwork[i].HostPrefix) }
+
+func (c *cluster) checkShares(need int) {
+	for i, n := range c.pods {
+		if spare := c.hostPrefix(i) - n.Bits(); c.sound(podsAt.Index(i), mastersAt) && spare >= 0 && spare < 30 && 1<<spare < need {
+			c.add(n.at, "the pod network %s has %s of /%d, and %d are needed", n.Prefix, words.Count(1<<spare, "share"), c.hostPrefix(i), need)
+		}
+	}
+}
+
+func checkMachineDefaulted(c *cluster) {
+	if c.written(machineAt.Index(0)) || !c.sound(machineAt) {
+		return
+	}
+	fallback := c.machine[0].Prefix
+	for _, h := range c.hosts {
+		if h.static && len(h.addresses) > 0 && !h.in(fallback) {
+			c.add(machineAt, "machineNetwork is not set, so it is %s, which does not hold %s at %s", fallback, h.label, h.addresses[0].Addr()).
+				withFix("Add machineNetwork: [{cidr: %s}] under networking.", h.addresses[0].Masked()).errorIf(true)
+			return
+		}
+	}
+	if vips := c.vips(); slices.ContainsFunc(vips, func(vip address) bool { return vip.IsValid() && !fallback.Contains(vip.Addr) }) {
+		c.add(machineAt, "machineNetwork is not set, so it is %s, which does not hold the VIPs", fallback).errorIf(true)
+	} else if !fallback.Contains(c.rendezvous) {
+		c.add(machineAt, "machineNetwork is not set, so it is %s, and nothing shows that the hosts are in it", fallback).also(machineAt)
+	}
+}
+
+func checkFamilies(c *cluster) {
+	if !c.sound(machineAt, podsAt, servicesAt) {
+		return
+	}
+	// If only the service network lacks a family, it is the one to mend.
+	if v6 := !c.services[0].Addr().Is6(); !c.dualStack() && hasFamily(c.machine, v6) && hasFamily(c.pods, v6) {
+		c.add(servicesAt, "the machine and pod networks have an %s entry, but the service network has none", family(v6))
+		return
+	}
+	for _, list := range [][]subnet{c.machine, c.pods} {
+		for i, n := range list {
+			if v6 := n.Addr().Is6(); !hasFamily(c.services, v6) {
+				c.add(n.at, "the %s has an %s entry, but the service network has none", n.kind(), family(v6))
+			} else if c.dualStack() && hasFamily(list[:i], v6) {
+				c.add(n.at, "in dual stack the %s can have only one %s entry", n.kind(), family(v6))
+			}
+		}
+	}
+}
+
+func checkFamilyOrder(c *cluster) {
+	if !c.dualStack() || !c.sound(machineAt, podsAt, servicesAt) {
+		return
+	}
+	firsts := []address{{c.machine[0].Addr(), machineAt}, {c.pods[0].Addr(), podsAt}, {c.services[0].Addr(), servicesAt}}
+	for _, vips := range [][]address{c.apiVIPs, c.ingressVIPs} {
+		if len(vips) > 0 && vips[0].IsValid() {
+			firsts = append(firsts, vips[0])
+		}
+	}
+	v6First := 0
+	for _, first := range firsts {
+		if first.Is6() {
+			v6First++
+		}
+	}
+	primary := v6First*2 > len(firsts)
+	for _, first := range firsts {
+		if first.Is6() != primary {
+			c.add(first.at, "%s starts with %s, but most lists start with %s", c.key(first.at, "this list"), family(!primary), family(primary))
+		}
+	}
+}
+
+func checkProvisioning(c *cluster) {
+	b := c.ic.Platform.Baremetal
+	if b == nil || !c.sound(baremetal) || !slices.ContainsFunc(b.Hosts, func(h config.BaremetalHost) bool { return h.BMC.Address != "" }) {
+		return
+	}
+	if b.ProvisioningNetwork == "Disabled" {
+		for i, h := range b.Hosts {
+			if driver, _, _ := strings.Cut(h.BMC.Address, "://"); h.BMC.Address != "" && !strings.Contains(driver, "virtualmedia") {
+				c.add(baremetal.Key("hosts").Index(i)+"/bmc/address", "this BMC driver boots from the provisioning network, which is Disabled").
+					withFix("Use a driver such as redfish-virtualmedia://.")
+			}
+		}
+		return
+	}
+	network := b.ProvisioningNetworkCIDR
+	outside := func(text string) bool {
+		addr, _ := netip.ParseAddr(strings.TrimSpace(text)) // an invalid address is in no network
+		return !network.Contains(addr)
+	}
+	switch ends := strings.Split(b.ProvisioningDHCPRange, ","); {
+	case slices.ContainsFunc(c.machine, func(n subnet) bool { return n.Overlaps(network) }):
+		c.add(baremetal+"/provisioningNetworkCIDR", "the provisioning network %s overlaps the machine network", network)
+	case outside(b.ClusterProvisioningIP):
+		c.add(baremetal+"/clusterProvisioningIP", "clusterProvisioningIP is outside the provisioning network %s", network)
+	case b.ProvisioningNetwork == "Managed" && (len(ends) != 2 || slices.ContainsFunc(ends, outside)):
+		c.add(baremetal+"/provisioningDHCPRange", "provisioningDHCPRange is not two addresses of the provisioning network %s", network)
+	}
+}

@@ -1,0 +1,170 @@
+package lint
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+const fixMAC = "Use the NIC's own MAC, as `ip -br link` shows it on the host."
+
+var sexagesimal = regexp.MustCompile(`^[1-9][0-9](:[0-5][0-9]){5}$`)
+
+var nicRules = []rule{
+	{
+		id: "hosts-defined-twice", severity: warn,
+		summary:     "Both files of a pair list hosts.",
+		consequence: "agent-config's list is used, and all of platform.baremetal.hosts is dropped, with its BMC data and disk hints.",
+		fix:         "Keep the hosts in one file.",
+		cluster: func(c *cluster) {
+			if b := c.ic.Platform.Baremetal; b != nil && len(b.Hosts) > 0 && len(c.pair.Agent.Hosts) > 0 {
+				c.add(baremetal+"/hosts", "these hosts are ignored, because agent-config.yaml lists hosts too")
+			}
+		},
+	},
+	{
+		id: "host-interfaces-missing", severity: fatal,
+		summary:     "A listed host has no MAC address, or one of its NICs has none.",
+		consequence: "Nothing tells which machine the entry is for, so the installer refuses it.",
+		fix:         "Add interfaces: [{name: NAME, macAddress: MAC}], or bootMACAddress in install-config.", inventoryFix: "Add macs. `ip -br link` on the host shows them.",
+		host: func(h *host) {
+			if len(h.Interfaces) == 0 {
+				h.add(h.tableAt, "no MAC address is listed")
+			}
+			for i, nic := range h.Interfaces {
+				if nic.MACAddress == "" {
+					h.add(h.macAt(i), "%s is missing", h.key(h.macAt(i), "the MAC address")).withFix(fixMAC)
+				}
+			}
+		},
+	},
+	{
+		id: "mac-invalid", severity: fatal,
+		summary:     "A MAC address does not have six octets, or is a multicast address.",
+		consequence: "No NIC has it, so the installer refuses it.",
+		fix:         fixMAC,
+		host: func(h *host) {
+			h.eachMAC(func(text, mac string, at report.Path) *finding {
+				switch {
+				case mac == "" && strings.Trim(text, "0123456789") == "":
+					return h.add(at, "the MAC is the number %s: a Python YAML tool has read it as base 60", text).withFix("Write the MAC again, in quotes.")
+				case mac == "":
+					return h.add(at, "%s is not a MAC address", words.Quote(text))
+				case strings.ContainsRune("13579bdf", rune(mac[1])):
+					return h.add(at, "%s is a multicast address, as its first octet is odd", text)
+				}
+				return nil
+			})
+			reportProblems(h)
+		},
+	},
+	{
+		id: "mac-not-colon-form", severity: fatal,
+		summary:     "In a pair, a MAC address is written with dashes or dots.",
+		consequence: "MACs are compared as text at boot, so the host is never recognised.",
+		fix:         "Join the six pairs with colons.",
+		host: func(h *host) {
+			h.eachMAC(func(text, mac string, at report.Path) *finding {
+				if mac == "" || strings.EqualFold(text, mac) {
+					return nil
+				}
+				return h.add(at, "the MAC %s is not written with colons", text).withFix("Write %q.", mac)
+			})
+		},
+	},
+	{
+		id: "mac-placeholder", severity: fatal,
+		summary:     "A MAC address is 00:00:00:00:00:00.",
+		consequence: "No machine matches, and a listed host that never appears blocks the install.",
+		fix:         fixMAC,
+		host: func(h *host) {
+			h.eachMAC(func(text, mac string, at report.Path) *finding {
+				if mac != "00:00:00:00:00:00" {
+					return nil
+				}
+				return h.add(at, "the MAC %s is a placeholder", text)
+			})
+		},
+	},
+	{
+		id: "mac-duplicate", severity: fatal,
+		summary:     "A MAC address is listed twice, on one host or on two.",
+		consequence: "A machine takes another's name, addresses and disk hint.",
+		fix:         fixMAC,
+		cluster: func(c *cluster) {
+			type owner struct {
+				*host
+				at report.Path
+			}
+			first := map[string]owner{}
+			for _, h := range c.hosts {
+				h.eachMAC(func(text, mac string, at report.Path) *finding {
+					other, taken := first[mac]
+					if !taken || mac == "" {
+						first[mac] = owner{h, at}
+						return nil
+					}
+					return h.add(at, "the MAC %s is already used by %s (%s)", text, other.label, c.where(other.at, at)).also(other.at)
+				})
+			}
+		},
+	},
+	{
+		id: "mac-sexagesimal", severity: warn,
+		summary:     "In a pair, a MAC address of digits only has no quotes.",
+		consequence: "The installer reads it correctly, but Ansible and other Python tools turn it into a base-60 number.",
+		fix:         "Put it in quotes.",
+		host: func(h *host) {
+			h.eachMAC(func(text, _ string, at report.Path) *finding {
+				if h.src.Inventory != nil || !sexagesimal.MatchString(text) || h.origins.Of(at).Quoted {
+					return nil
+				}
+				return h.add(at, "the MAC %s has no quotes", text)
+			})
+		},
+	},
+	{
+		id: "nic-name-duplicate", severity: fatal,
+		summary:     "A host with a networkConfig has two NICs of one name in its MAC table.",
+		consequence: "The installer refuses it.",
+		fix:         "Give each NIC its own name.",
+		host: func(h *host) {
+			for i, nic := range h.Interfaces {
+				if h.NetworkConfig != nil && h.tableEntry(nic.Name) != i && h.origins.Sound(h.tableAt) {
+					h.add(h.tableAt.Index(i)+"/name", "two NICs are named %s", words.Quote(nic.Name))
+				}
+			}
+		},
+	},
+	{
+		id: "nic-name-invalid", severity: fatal,
+		summary:     "A name in the MAC table holds a space, a slash, = or a control character.",
+		consequence: "The boot script reads the table as MAC=name lines and would misread it.",
+		fix:         "Use a plain name, such as eno1.",
+		host: func(h *host) {
+			for i, nic := range h.Interfaces {
+				if h.NetworkConfig != nil && (strings.ContainsAny(nic.Name, " /=\\") || words.Printable(nic.Name) != nic.Name) {
+					h.add(h.tableAt.Index(i)+"/name", "%s cannot be a NIC's name", words.Quote(nic.Name)).also(h.ifacesAt)
+				}
+			}
+		},
+	},
+}
+
+// eachMAC visits the table's sound MACs. mac is canonical, or empty if text is
+// none. A finding also accounts for the same text in networkConfig.
+func (h *host) eachMAC(visit func(text, mac string, at report.Path) *finding) {
+	for i, nic := range h.Interfaces {
+		if nic.MACAddress == "" || !h.sound(h.macAt(i)) {
+			continue
+		}
+		f := visit(nic.MACAddress, canonicalMAC(nic.MACAddress), h.macAt(i))
+		for _, iface := range h.ifaces {
+			if f != nil && h.rule.severity == fatal && iface.MAC == nic.MACAddress && h.src.Inventory != nil {
+				f.also(iface.at + "/mac-address")
+			}
+		}
+	}
+}

@@ -1,0 +1,149 @@
+package lint
+
+import (
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+const (
+	proxyAt   = install + "/proxy"
+	noProxyAt = proxyAt + "/noProxy"
+)
+
+// No message here quotes a URL, which may hold a login.
+var proxyRules = []rule{
+	{
+		id: "proxy-invalid", severity: fatal,
+		summary:     "proxy has no URL; httpProxy is not an http:// URL, or httpsProxy not an http:// or https:// one; or the proxy lies in the pod or service network.",
+		consequence: "The installer refuses it.",
+		fix:         "Write http://HOST:PORT. In a login, percent-encode special characters.",
+		cluster: func(c *cluster) {
+			if c.ic.Proxy != nil && len(c.proxies()) == 0 && c.sound(proxyAt) {
+				c.add(proxyAt, "proxy has neither httpProxy nor httpsProxy").withFix("Add a URL, or remove proxy.")
+			}
+			for _, p := range c.proxies() {
+				u, err := url.Parse(p.url)
+				inside := func(n subnet) bool { return n.Contains(hostAddr(p.url)) }
+				switch {
+				case err != nil || u.Hostname() == "" || strings.ContainsAny(p.url, " \t\"\\"):
+					c.add(p.at, "%s is not a URL", p.key)
+				case u.Scheme != "http" && (u.Scheme != "https" || p.key == "httpProxy"):
+					c.add(p.at, "%s does not start with http://", p.key)
+				case slices.ContainsFunc(slices.Concat(c.pods, c.services), inside):
+					c.add(p.at, "the proxy's address lies in the pod or service network").withFix("Move that network to a range that the site does not use.")
+				}
+			}
+		},
+	},
+	{
+		id: "proxy-https-scheme", severity: fatal,
+		summary:     "httpsProxy starts with https://, on 4.22 or older.",
+		consequence: "The media builds, and the cluster then fails to register.",
+		fix:         "Reach the proxy itself over http://, or use 5.0.",
+		cluster: func(c *cluster) {
+			if p := c.ic.Proxy; p != nil && strings.HasPrefix(p.HTTPSProxy, "https://") && c.release.before(5, 0) {
+				c.add(proxyAt+"/httpsProxy", "OKD %s cannot use a proxy at an https:// URL", c.release)
+			}
+		},
+	},
+	{
+		id: "no-proxy-invalid", severity: fatal,
+		summary:     "noProxy has a space, an empty item, or an item that is not an address, a network or a lower-case domain. * must stand alone.",
+		consequence: "The installer refuses it.",
+		fix:         "Join addresses, networks and domains with commas. For subdomains write .example.com, without * or a port.",
+		cluster: func(c *cluster) {
+			items := c.noProxy()
+			for _, item := range items {
+				_, notNetwork := netip.ParsePrefix(item)
+				_, notAddress := netip.ParseAddr(item)
+				switch {
+				case notNetwork == nil || notAddress == nil || isDomain(strings.TrimPrefix(item, ".")) || item == "*" && len(items) == 1:
+					continue
+				case strings.ContainsAny(item, " \t\n"):
+					c.add(noProxyAt, "noProxy holds a space or a line break").withFix("Join the items with commas alone.")
+				default:
+					c.add(noProxyAt, "%s cannot be an item of noProxy", words.Quote(item))
+				}
+				return
+			}
+		},
+	},
+	{
+		id: "no-proxy-duplicate", severity: fatal,
+		summary:     "noProxy has the same item twice, on 4.19 or newer.",
+		consequence: "The media builds, and the cluster then fails to register.",
+		fix:         "Remove one.",
+		cluster: func(c *cluster) {
+			seen := map[string]bool{}
+			for _, item := range c.noProxy() {
+				if seen[item] && !c.release.before(4, 19) {
+					c.add(noProxyAt, "noProxy lists %s twice", words.Quote(item))
+				}
+				seen[item] = true
+			}
+		},
+	},
+	{
+		id: "no-proxy-misses-rendezvous", severity: warn,
+		summary:     "There is a proxy, and noProxy does not cover the rendezvous address.",
+		consequence: "Only newer installers add the machine network, and only if rendezvousIP is written. Otherwise hosts look for the rendezvous host through the proxy.",
+		fix:         "Add the machine network to noProxy.",
+		cluster: func(c *cluster) {
+			if len(c.proxies()) > 0 && c.rendezvous.IsValid() && c.sound(rendezAt, machineAt) && !c.bypassesProxy(c.rendezvous.String()) {
+				f := c.add(noProxyAt, "noProxy does not cover the rendezvous address %s", c.rendezvous)
+				if n := c.machineNetworkOf(c.rendezvous); n != nil {
+					f.withFix("Add %s to noProxy.", n.Prefix)
+				}
+			}
+		},
+	},
+	{
+		id: "no-proxy-misses-mirror", severity: warn,
+		summary:     "There is a proxy, and noProxy does not cover a mirror.",
+		consequence: "Images are pulled through the proxy, which may not reach the mirror.",
+		fix:         "Add the mirror's host to noProxy.",
+		cluster: func(c *cluster) {
+			for _, m := range c.mirrorRegistries() {
+				if u, err := url.Parse("//" + m.repository); err == nil && len(c.proxies()) > 0 && !c.bypassesProxy(u.Hostname()) {
+					c.add(noProxyAt, "noProxy does not cover the mirror %s", u.Hostname())
+				}
+			}
+		},
+	},
+}
+
+type proxy struct {
+	key, url string
+	at       report.Path
+}
+
+func (c *cluster) proxies() []proxy {
+	p := c.ic.Proxy
+	if p == nil {
+		return nil
+	}
+	all := []proxy{{"httpProxy", p.HTTPProxy, proxyAt + "/httpProxy"}, {"httpsProxy", p.HTTPSProxy, proxyAt + "/httpsProxy"}}
+	return slices.DeleteFunc(all, func(p proxy) bool { return p.url == "" })
+}
+
+func (c *cluster) noProxy() []string {
+	if c.ic.Proxy == nil || c.ic.Proxy.NoProxy == "" {
+		return nil
+	}
+	return strings.Split(c.ic.Proxy.NoProxy, ",")
+}
+
+func (c *cluster) bypassesProxy(host string) bool {
+	addr, _ := netip.ParseAddr(host) // a name gives an invalid address, which is in no network
+	return slices.ContainsFunc(c.noProxy(), func(item string) bool {
+		network, _ := netip.ParsePrefix(item)
+		listed, _ := netip.ParseAddr(item)
+		return item == "*" || network.Contains(addr) || listed.IsValid() && listed == addr ||
+			strings.HasSuffix("."+host, "."+strings.Trim(item, ".")) && !addr.IsValid()
+	})
+}

@@ -1,0 +1,54 @@
+package lint
+
+import (
+	"regexp"
+
+	"github.com/okdiso/okdiso/pkg/internal/words"
+)
+
+const releaseAt = extras + "/release"
+
+var (
+	releaseTag = regexp.MustCompile(`^[0-9]+\.[0-9]+\.[0-9]+-[\w.-]+$`)
+	pullSpec   = regexp.MustCompile(`^` + repository + `(:\w[\w.-]{0,127}|(:\w[\w.-]{0,127})?@sha256:[0-9a-f]{64})$`)
+)
+
+var releaseRules = []rule{
+	{
+		id: "release-invalid", severity: fatal,
+		summary:     "release is not a whole OKD tag, or releaseImage is not a pull spec with a tag or digest.",
+		consequence: "The installer and the release image cannot be found.",
+		fix:         "Write the tag as OKD publishes it, such as 5.0.0-okd-scos.3.",
+		cluster: func(c *cluster) {
+			if inv := c.src.Inventory; inv != nil && inv.Release != "" && !releaseTag.MatchString(inv.Release) {
+				c.add(releaseAt, "release %s is not a whole OKD tag", words.Quote(inv.Release))
+			}
+			if image := c.pair.Extras.ReleaseImage; image != "" && !pullSpec.MatchString(image) {
+				c.add(extras+"/releaseImage", "releaseImage %s is not a pull spec", words.Quote(image)).
+					withFix("Write REGISTRY/REPOSITORY@sha256:DIGEST, as `openshift-install version` prints it, or REGISTRY/REPOSITORY:TAG.")
+			}
+		},
+	},
+	{
+		id: "release-boot-image-broken", severity: fatal,
+		summary:     "The release is 4.16, 4.17 or 4.18, which boot Fedora CoreOS and then switch to CentOS Stream CoreOS.",
+		consequence: "The switch fails on a read-only live ISO, so the install never starts.",
+		fix:         "Install 4.19 or newer. To try another base ISO, waive this rule and pass --base-iso.",
+		cluster: func(c *cluster) {
+			if c.release.before(4, 19) && !c.release.before(4, 16) {
+				c.add(releaseAt, "agent installs of OKD %s are known to fail on its boot image", c.release)
+			}
+		},
+	},
+	{
+		id: "release-unsupported", severity: fatal,
+		summary:     "The release is older than 4.16. One newer than 5.0 is a warning.",
+		consequence: "okdiso's rules and media were not made for it.",
+		fix:         "Use a release from 4.19 to 5.0.",
+		cluster: func(c *cluster) {
+			if old := c.release.before(4, 16); old || c.release != (version{}) && !c.release.before(5, 1) {
+				c.add(releaseAt, "okdiso does not know OKD %s", c.release).errorIf(old)
+			}
+		},
+	},
+}

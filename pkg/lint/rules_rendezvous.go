@@ -1,0 +1,146 @@
+package lint
+
+import (
+	"slices"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+const (
+	fixRendezvous          = "Set rendezvousIP to the address of a control-plane host."
+	inventoryFixRendezvous = "Set rendezvous to the name of a master."
+)
+
+var rendezvousRules = []rule{
+	{
+		id: "rendezvous-invalid", severity: fatal,
+		summary:     "rendezvousIP is not a bare IP address.",
+		consequence: "The installer refuses it.",
+		fix:         fixRendezvous,
+		cluster: func(c *cluster) {
+			text := c.pair.Agent.RendezvousIP
+			if _, err := yamldoc.ParseAddr(text); text != "" && err != nil {
+				c.add(rendezAt, "rendezvousIP %s %v", words.Quote(text), err)
+			}
+		},
+	},
+	{
+		id: "rendezvous-missing", severity: fatal,
+		summary:     "There is no rendezvousIP, and no host has a static address.",
+		consequence: "The hosts would not know where to meet, so the installer refuses it.",
+		fix:         "Set rendezvousIP in agent-config.yaml to the address that DHCP reserves for a control-plane host.",
+		cluster: func(c *cluster) {
+			if !c.rendezvous.IsValid() && c.addressesSound() {
+				c.add(rendezAt, "there is no rendezvousIP, and no static address to use as one")
+			}
+		},
+	},
+	{
+		id: "rendezvous-on-worker", severity: fatal,
+		summary:     "The rendezvous address belongs to a worker.",
+		consequence: "The rendezvous host becomes a control-plane host, so the installer refuses it.",
+		fix:         fixRendezvous, inventoryFix: inventoryFixRendezvous,
+		cluster: func(c *cluster) {
+			if h := c.rendezvousHost(); h != nil && h.Role == config.Worker && c.pair.Agent.RendezvousIP != "" {
+				c.add(rendezAt, "the rendezvous address %s belongs to %s, a worker", c.rendezvous, h.label)
+			}
+		},
+	},
+	{
+		id: "rendezvous-implicit-worker", severity: fatal,
+		summary:     "There is no rendezvousIP, and only workers have static addresses.",
+		consequence: "The installer picks a worker's address, and the roles no longer add up.",
+		fix:         fixRendezvous,
+		cluster: func(c *cluster) {
+			if h := c.rendezvousHost(); h != nil && h.Role == config.Worker && c.addressesSound() {
+				c.add(rendezAt, "without rendezvousIP, the worker %s becomes the rendezvous host", h.label)
+			}
+		},
+	},
+	{
+		id: "rendezvous-role-conflict", severity: fatal,
+		summary:     "The rendezvous host has no role, and other hosts already fill the control plane.",
+		consequence: "It is made a master at boot, which is one too many.",
+		fix:         fixRendezvous, inventoryFix: inventoryFixRendezvous,
+		cluster: func(c *cluster) {
+			listed, known := c.hostsByRole()
+			if h := c.rendezvousHost(); h != nil && h.Role == "" && known &&
+				len(slices.DeleteFunc(listed[config.Master], func(m *host) bool { return m.Role == "" })) >= c.pair.Replicas(config.Master) {
+				c.add(rendezAt, "the rendezvous host %s has no role, and the control plane is full", h.label)
+			}
+		},
+	},
+	{
+		id: "rendezvous-on-arbiter", severity: warn,
+		summary:     "The rendezvous address belongs to the arbiter.",
+		consequence: "The rendezvous host is made a master at boot.",
+		fix:         fixRendezvous, inventoryFix: inventoryFixRendezvous,
+		cluster: func(c *cluster) {
+			if h := c.rendezvousHost(); h != nil && h.Role == config.Arbiter {
+				c.add(rendezAt, "the rendezvous address %s belongs to the arbiter %s", c.rendezvous, h.label)
+			}
+		},
+	},
+	{
+		id: "rendezvous-unowned", severity: fatal,
+		summary:     "Every control-plane host is listed with static addresses, and none has the rendezvous address.",
+		consequence: "No host starts the service, and all of them wait for ever.",
+		fix:         fixRendezvous, inventoryFix: inventoryFixRendezvous,
+		cluster: func(c *cluster) {
+			if !c.rendezvousUnowned() || !c.addressesSound() {
+				return
+			}
+			f := c.add(rendezAt, "no host has the rendezvous address %s", c.rendezvous)
+			listed, _ := c.hostsByRole()
+			if h := listed[config.Master][0]; len(h.addresses) > 0 && c.src.Inventory == nil {
+				f.withFix("Use the address of a control-plane host, such as %s of %s.", h.addresses[0].Addr(), h.label)
+			}
+		},
+	},
+	{
+		id: "rendezvous-unusable", severity: warn,
+		summary:     "The rendezvous address is loopback, multicast, unspecified or link-local, or the first or last of the machine network.",
+		consequence: "The other hosts are unlikely to reach it.",
+		fix:         fixRendezvous, inventoryFix: inventoryFixRendezvous,
+		cluster: func(c *cluster) {
+			n := c.machineNetworkOf(c.rendezvous)
+			if c.rendezvous.IsValid() && c.holder(c.rendezvous) == nil &&
+				(!c.rendezvous.IsGlobalUnicast() || n != nil && (isBroadcast(c.rendezvous, n.Prefix) || isNetworkAddress(c.rendezvous, n.Prefix))) {
+				c.add(rendezAt, "%s is not an address that a host can have", c.rendezvous).also(rendezAt)
+			}
+		},
+	},
+	{
+		id: "rendezvous-outside-machine-network", severity: warn,
+		summary:     "The rendezvous address is in no machine network.",
+		consequence: "That works only as a second address of a host that is also in the machine network, and that every host can reach.",
+		fix:         "Use that host's address in the machine network.",
+		cluster: func(c *cluster) {
+			if c.rendezvous.IsValid() && c.machineNetworkOf(c.rendezvous) == nil && c.sound(machineAt) && c.addressesSound() {
+				c.add(rendezAt, "the rendezvous address %s is outside the machine network %s", c.rendezvous, words.And(c.pair.MachineNetworks()))
+			}
+		},
+	},
+}
+
+func (c *cluster) addressesSound() bool {
+	return c.allSound(func(h *host) report.Path { return h.ifacesAt })
+}
+
+// rendezvousHost returns the host that is known to have the rendezvous address, or nil.
+func (c *cluster) rendezvousHost() *host {
+	if h := c.holder(c.rendezvous); h != nil && c.sound(h.ifacesAt, h.at+"/role") {
+		return h
+	}
+	return nil
+}
+
+func (c *cluster) rendezvousUnowned() bool {
+	listed, _ := c.hostsByRole()
+	masters := listed[config.Master]
+	return c.rendezvous.IsValid() && c.holder(c.rendezvous) == nil && len(masters) >= max(c.pair.Replicas(config.Master), 1) &&
+		!slices.ContainsFunc(c.hosts, func(h *host) bool { return !h.static && h.Role != config.Worker && h.Role != config.Arbiter })
+}

@@ -1,0 +1,320 @@
+package lint
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+const (
+	computeAt = install + "/compute"
+	arbiterAt = install + "/arbiter"
+	fencingAt = install + "/controlPlane/fencing"
+)
+
+var roles = []string{config.Master, config.Arbiter, config.Worker}
+
+var topologyRules = []rule{
+	{
+		id: "role-invalid", severity: fatal,
+		summary:     "A role is not exactly master, worker or arbiter. In an inventory of more than three hosts, each needs one.",
+		consequence: "The installer refuses it.",
+		fix:         "Write master, worker or arbiter.",
+		host: func(h *host) {
+			if h.Role != "" && !slices.Contains(roles, h.Role) {
+				h.add(h.at+"/role", "%s is not a role", words.Quote(h.Role))
+			}
+		},
+	},
+	{
+		id: "compute-pool-invalid", severity: fatal,
+		summary:     "A compute pool is not named worker, is listed twice, or has negative replicas.",
+		consequence: "The installer refuses it.",
+		fix:         "Keep one pool, named worker, with 0 or more replicas.",
+		cluster: func(c *cluster) {
+			seen := false
+			for _, p := range c.computePools() {
+				switch {
+				case p.Name != config.Worker:
+					c.add(p.at+"/name", "the compute pool is named %s", words.Quote(p.Name))
+				case seen:
+					c.add(p.at+"/name", "the worker pool is listed twice")
+				case *p.Replicas < 0:
+					c.add(p.at+"/replicas", "replicas is negative")
+				}
+				seen = seen || p.Name == config.Worker
+			}
+		},
+	},
+	{
+		id: "architecture-invalid", severity: fatal,
+		summary:     "An architecture is not amd64 or arm64, or the pools differ. Only platform baremetal can have arm64 workers under an amd64 control plane.",
+		consequence: "The installer refuses it, or OKD has no release for it.",
+		fix:         "Write amd64 or arm64, the same in every pool.",
+		cluster:     checkArchitecture,
+	},
+	{
+		id: "control-plane-count", severity: fatal,
+		summary:     "The control plane does not have 1, 3, 4 or 5 hosts. Two need an arbiter or fencing credentials.",
+		consequence: "etcd needs a quorum, so the installer refuses it.",
+		fix:         "Set controlPlane.replicas to 1, 3, 4 or 5.", inventoryFix: "Give 1, 3, 4 or 5 hosts the role master, or add an arbiter to two.",
+		cluster: func(c *cluster) {
+			n := c.pair.Replicas(config.Master)
+			if n < 1 || n > 5 || n == 2 && c.ic.Arbiter == nil && len(c.fencing()) == 0 && c.sound(arbiterAt, fencingAt) {
+				c.add(mastersAt, "the control plane has %s", words.Count(n, "host"))
+			}
+		},
+	},
+	{
+		id: "sno-invalid", severity: fatal,
+		summary:     "A control plane of one host has workers or an arbiter, platform baremetal, or a network type other than OVNKubernetes.",
+		consequence: "The installer refuses it.",
+		fix:         "Use platform none and no workers, or three control-plane hosts.",
+		cluster:     checkSingleNode,
+	},
+	{
+		id: "arbiter-invalid", severity: fatal,
+		summary:     "The arbiter pool has no replicas, or the control plane has fewer than two hosts.",
+		consequence: "The installer refuses it.",
+		fix:         "Set arbiter.replicas to 1 beside two control-plane hosts, or remove the pool.",
+		cluster: func(c *cluster) {
+			if c.ic.Arbiter != nil && c.pair.Replicas(config.Arbiter) < 1 {
+				c.add(arbiterAt+"/replicas", "the arbiter pool has no replicas")
+			}
+		},
+	},
+	{
+		id: "fencing-invalid", severity: fatal,
+		summary:     "Fencing needs exactly two control-plane hosts, no arbiter, and for each host one complete Redfish login that names it.",
+		consequence: "The installer refuses it.",
+		fix:         "Give each of the two hosts one entry with hostName or macAddress, address, username and password.",
+		cluster:     checkFencing,
+	},
+	{
+		id: "fencing-host-unknown", severity: fatal,
+		summary:     "A fencing credential names no listed host exactly, and every control-plane host is listed.",
+		consequence: "That host gets no credentials, and the install does not finish.",
+		fix:         "Use the host's name exactly as it is listed, short or full, or one of its MACs.",
+		cluster: func(c *cluster) {
+			if len(c.hosts) < 2 || !c.allSound(func(h *host) report.Path { return h.at + "/hostname" }) {
+				return
+			}
+			for i, cred := range c.fencing() {
+				at := fencingAt.Key("credentials").Index(i)
+				hasMAC := func(nic config.Interface) bool { return canonicalMAC(nic.MACAddress) == canonicalMAC(cred.MACAddress) }
+				if cred.HostName != "" && !slices.ContainsFunc(c.hosts, func(h *host) bool { return h.Hostname == cred.HostName || h.Hostname == "" }) {
+					c.add(at+"/hostName", "no host is named %s", words.Quote(cred.HostName))
+				} else if cred.HostName == "" && !slices.ContainsFunc(c.hosts, func(h *host) bool { return slices.ContainsFunc(h.Interfaces, hasMAC) || !c.sound(h.tableAt) }) {
+					c.add(at+"/macAddress", "no host has the MAC %s", words.Quote(cred.MACAddress))
+				}
+			}
+		},
+	},
+	{
+		id: "topology-needs-newer-release", severity: fatal,
+		summary:     "The release is too old: an arbiter needs 4.19, or 4.22 on platform none; fencing needs 4.22, or 5.0 by MAC.",
+		consequence: "The installer or the service on the rendezvous host refuses the cluster.",
+		fix:         "Use a newer release, or three control-plane hosts.",
+		cluster: func(c *cluster) {
+			byMAC := slices.ContainsFunc(c.fencing(), func(f config.FencingCredential) bool { return f.HostName == "" })
+			switch {
+			case c.ic.Arbiter != nil && c.release.before(4, 19):
+				c.add(arbiterAt, "an arbiter needs OKD 4.19, not %s", c.release)
+			case c.ic.Arbiter != nil && c.ic.Platform.None != nil && c.release.before(4, 22):
+				c.add(arbiterAt, "an arbiter on platform none needs OKD 4.22, not %s", c.release)
+			case len(c.fencing()) > 0 && c.release.before(4, 22):
+				c.add(fencingAt, "fencing needs OKD 4.22, not %s", c.release)
+			case byMAC && c.release.before(5, 0):
+				c.add(fencingAt, "fencing by macAddress needs OKD 5.0, not %s", c.release).withFix("Name the hosts with hostName.")
+			}
+		},
+	},
+	{
+		id: "topology-needs-feature-set", severity: warn,
+		summary:     "An arbiter on 4.19, where it is a technology preview, without a feature set that enables it.",
+		consequence: "The installer is likely to refuse the pool.",
+		fix:         "Use 4.20 or newer, or set featureSet: TechPreviewNoUpgrade.",
+		cluster: func(c *cluster) {
+			if c.ic.Arbiter != nil && c.release.before(4, 20) && c.ic.FeatureSet == "" {
+				c.add(arbiterAt, "an arbiter is a technology preview in OKD %s", c.release)
+			}
+		},
+	},
+	{
+		id: "hosts-exceed-replicas", severity: fatal,
+		summary:     "More hosts have a role than its pool has replicas. Hosts without a role fill master, then arbiter, then worker.",
+		consequence: "The installer refuses it.",
+		fix:         "Raise the pool's replicas, or correct the host's role.",
+		cluster: func(c *cluster) {
+			listed, known := c.hostsByRole()
+			for _, role := range roles {
+				if want := c.pair.Replicas(role); known && len(listed[role]) > want {
+					extra := listed[role][want]
+					c.add(extra.at+"/role", "%s listed as %s, but the pool's replicas is %d (%s)",
+						hostsAre(len(listed[role])), role, want, c.where(c.replicasAt(role), extra.at))
+				}
+			}
+		},
+	},
+	{
+		id: "compute-defaulted", severity: warn,
+		summary:     "The worker count is not written, and fewer than three workers are listed.",
+		consequence: "It defaults to three, and the install waits until that many have booted.",
+		fix:         "Write compute: [{name: worker, replicas: 0}], with your number of workers.",
+		cluster: func(c *cluster) {
+			listed, known := c.hostsByRole()
+			if at := c.replicasAt(config.Worker); known && c.src.Inventory == nil && !c.written(at) && len(listed[config.Worker]) < 3 {
+				c.add(at, "the number of workers is not set, so it is 3, but %s listed as worker", hostsAre(len(listed[config.Worker]))).also(at)
+			}
+		},
+	},
+	{
+		id: "hosts-below-replicas", severity: warn,
+		summary:     "Some hosts are listed, but fewer than the replicas.",
+		consequence: "The install starts only when exactly that many hosts are ready. Unlisted hosts need DHCP and get no disk hint.",
+		fix:         "List every host, or lower the replicas.",
+		cluster: func(c *cluster) {
+			listed, known := c.hostsByRole()
+			for _, role := range roles {
+				if want := c.pair.Replicas(role); known && len(c.hosts) > 0 && len(listed[role]) < want {
+					c.add(c.replicasAt(role), "the install waits for %s, but %s listed in that role", words.Count(want, role), hostsAre(len(listed[role])))
+				}
+			}
+		},
+	},
+	{
+		id: "role-unassigned", severity: warn,
+		summary:     "A host has no role in a cluster with workers or an arbiter.",
+		consequence: "Its role is chosen at boot, not by its place in the list.",
+		fix:         "Set role.",
+		host: func(h *host) {
+			if h.Role == "" && h.total() > h.pair.Replicas(config.Master) && h.sound(computeAt, arbiterAt) {
+				h.add(h.at+"/role", "no role is set")
+			}
+		},
+	},
+}
+
+func hostsAre(n int) string {
+	if n == 1 {
+		return "1 host is"
+	}
+	return words.Count(n, "host") + " are"
+}
+
+func (c *cluster) fencing() []config.FencingCredential {
+	if f := c.ic.ControlPlane.Fencing; f != nil {
+		return f.Credentials
+	}
+	return nil
+}
+
+func (c *cluster) replicasAt(role string) report.Path {
+	switch role {
+	case config.Master:
+		return mastersAt
+	case config.Arbiter:
+		return arbiterAt + "/replicas"
+	}
+	return computeAt + "/0/replicas"
+}
+
+// hostsByRole counts as the installer does. known is false if a mistake makes the counts doubtful.
+func (c *cluster) hostsByRole() (listed map[string][]*host, known bool) {
+	listed = map[string][]*host{}
+	for _, h := range c.hosts {
+		listed[h.Role] = append(listed[h.Role], h)
+	}
+	for _, h := range listed[""] {
+		role := config.Worker
+		if i := slices.IndexFunc(roles, func(r string) bool { return len(listed[r]) < c.pair.Replicas(r) }); i >= 0 {
+			role = roles[i]
+		}
+		listed[role] = append(listed[role], h)
+	}
+	known = c.sound(mastersAt, arbiterAt+"/replicas") && c.allSound(func(h *host) report.Path { return h.at + "/role" })
+	for _, p := range c.computePools() {
+		known = known && c.sound(p.at+"/name", p.at+"/replicas")
+	}
+	return listed, known
+}
+
+func checkArchitecture(c *cluster) {
+	const first = install + "/controlPlane/architecture"
+	control := c.pair.Architecture()
+	for _, p := range c.pools() {
+		at, arch := p.at+"/architecture", cmp.Or(p.Architecture, control)
+		mixed := c.ic.Platform.Baremetal != nil && control == "amd64" && p.Name == config.Worker
+		switch {
+		case p.Architecture == "" || c.origins.Unread(first):
+		case arch == "x86_64" || arch == "aarch64":
+			c.add(at, "the installer does not take the name %s", arch).withFix("Write %s.", map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[arch])
+		case arch != "amd64" && arch != "arm64":
+			c.add(at, "OKD has no release for architecture %s", words.Quote(arch))
+		case arch != control && !mixed && (control == "amd64" || control == "arm64"):
+			c.add(at, "this pool is %s, but the control plane is %s", arch, control)
+		}
+	}
+}
+
+func checkSingleNode(c *cluster) {
+	listed, _ := c.hostsByRole()
+	// With several masters listed, the count is the mistake and hosts-exceed-replicas says so.
+	if !c.pair.SingleNode() || !c.sound(mastersAt) || len(listed[config.Master]) > 1 {
+		return
+	}
+	if c.ic.Platform.Baremetal != nil {
+		// The VIPs inside the block are still worth checking.
+		c.add(baremetal+"/-", "a single node cannot use platform baremetal").
+			withFix("%s", c.say("Replace this block with none: {}. One host needs no VIPs.", "Write platform: none and remove the VIPs. One host needs none."))
+	}
+	if at := c.replicasAt(config.Worker); c.pair.Replicas(config.Worker) > 0 && c.sound(computeAt) {
+		if c.written(at) {
+			c.add(at, "a control plane of one host cannot be installed with workers").withFix("Install it alone and add the workers afterwards, or use three control-plane hosts.")
+		} else {
+			c.add(at, "the number of workers is not set, so it is 3, and a single node can have none").withFix("Write compute: [{name: worker, replicas: 0}].")
+		}
+	}
+	if c.ic.Arbiter != nil {
+		c.add(arbiterAt, "an arbiter needs two control-plane hosts").withFix("Add a control-plane host, or remove the arbiter.")
+	}
+	if t := c.ic.Networking.NetworkType; t != config.OVNKubernetes && !removedNetworkType(t) {
+		c.add(networking+"/networkType", "a single node needs OVNKubernetes").withFix("Write networkType: OVNKubernetes.")
+	}
+}
+
+func checkFencing(c *cluster) {
+	for _, p := range c.computePools() {
+		if p.Fencing != nil {
+			c.add(p.at+"/fencing", "only the control plane can have fencing").withFix("Remove it.")
+		}
+	}
+	creds := c.fencing()
+	switch {
+	case len(creds) == 0 || !c.sound(mastersAt):
+		return
+	case c.pair.Replicas(config.Master) != 2 || c.ic.Arbiter != nil:
+		c.add(fencingAt, "fencing is for two control-plane hosts without an arbiter").withFix("Remove it.")
+		return
+	case len(creds) != 2:
+		c.add(fencingAt, "there must be 2 fencing credentials, not %d", len(creds))
+		return
+	}
+	for i, cred := range creds {
+		switch at := fencingAt.Key("credentials").Index(i); {
+		case !c.sound(at):
+		case cred.HostName+cred.MACAddress == "" || cred.Username == "" || cred.Password == "":
+			c.add(at, "this credential lacks its host, username or password")
+		case i == 1 && cred.HostName == creds[0].HostName && strings.EqualFold(cred.MACAddress, creds[0].MACAddress):
+			c.add(at, "both credentials are for the same host")
+		case !strings.Contains(cred.Address, "redfish"):
+			c.add(at+"/address", "this address is not a Redfish URL").withFix("Write redfish+https://BMC/redfish/v1/Systems/ID.")
+		default:
+			c.oneOf(at+"/certificateVerification", cred.CertificateVerification, "Enabled", "Disabled")
+		}
+	}
+}

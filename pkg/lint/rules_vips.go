@@ -1,0 +1,301 @@
+package lint
+
+import (
+	"net/netip"
+	"net/url"
+	"slices"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+const (
+	apiVIPsAt     = baremetal + "/apiVIPs"
+	ingressVIPsAt = baremetal + "/ingressVIPs"
+	lbTypeAt      = baremetal + "/loadBalancer/type"
+	fixVIP        = "Use a free address of the machine network."
+)
+
+var vipRules = []rule{
+	{
+		id: "lb-type-invalid", severity: fatal,
+		summary:     "loadBalancer.type is neither OpenShiftManagedDefault nor UserManaged.",
+		consequence: "The installer refuses it.",
+		fix:         "Write one of the two.",
+		cluster: func(c *cluster) {
+			if b := c.ic.Platform.Baremetal; b != nil && b.LoadBalancer != nil {
+				c.oneOf(lbTypeAt, b.LoadBalancer.Type, "OpenShiftManagedDefault", "UserManaged")
+			}
+		},
+	},
+	{
+		id: "lb-user-managed-unsupported", severity: fatal,
+		summary:     "Platform baremetal has a user-managed load balancer in dual stack, or on 4.18. On 4.19 to 4.22, whose installer may drop the setting, it is a warning.",
+		consequence: "The service refuses the cluster, or applies the rules for its own VIPs.",
+		fix:         "Use platform none for an external load balancer.",
+		cluster: func(c *cluster) {
+			switch {
+			case !c.userManagedLB():
+			case c.dualStack():
+				c.add(lbTypeAt, "a user-managed load balancer cannot be used in dual stack")
+			case c.release.before(5, 0):
+				c.add(lbTypeAt, "the installer of OKD %s may not pass a user-managed load balancer on", c.release).errorIf(c.release.before(4, 19))
+			}
+		},
+	},
+	{
+		id: "vip-missing", severity: fatal,
+		summary:     "Platform baremetal lacks apiVIPs or ingressVIPs.",
+		consequence: "The installer refuses it, or takes whatever DNS answers on the machine that builds.",
+		fix:         "Add a free address of the machine network.",
+		cluster: func(c *cluster) {
+			switch api, ingress := len(c.apiVIPs) > 0 || !c.sound(apiVIPsAt), len(c.ingressVIPs) > 0 || !c.sound(ingressVIPsAt); {
+			case c.ic.Platform.Baremetal == nil || c.pair.SingleNode():
+			case !api && !ingress:
+				c.add(apiVIPsAt, "platform baremetal needs apiVIPs and ingressVIPs").withFix("Add a free address of the machine network for each.").also(ingressVIPsAt)
+			case !api:
+				c.add(apiVIPsAt, "platform baremetal needs apiVIPs")
+			case !ingress:
+				c.add(ingressVIPsAt, "platform baremetal needs ingressVIPs")
+			}
+		},
+	},
+	{
+		id: "vip-invalid", severity: fatal,
+		summary:     "A VIP is not a bare IP address, a list has two of one family, or a singular apiVIP or ingressVIP is not in its list.",
+		consequence: "The installer refuses it.",
+		fix:         "Write one bare address for each family.",
+		cluster: func(c *cluster) {
+			if b := c.ic.Platform.Baremetal; b != nil {
+				c.checkVIPList(b.APIVIPs, c.apiVIPs, b.DeprecatedAPIVIP, baremetal+"/apiVIP")
+				c.checkVIPList(b.IngressVIPs, c.ingressVIPs, b.DeprecatedIngressVIP, baremetal+"/ingressVIP")
+			}
+		},
+	},
+	{
+		id: "vip-outside-machine-network", severity: fatal,
+		summary:     "A VIP is in no machine network.",
+		consequence: "The hosts cannot announce it, so the installer refuses it.",
+		fix:         fixVIP,
+		cluster:     func(c *cluster) { c.checkVIPsInside(c.managedVIPs()) },
+	},
+	{
+		id: "lb-outside-machine-network", severity: fatal,
+		summary:     "On platform baremetal, a user-managed load balancer's address is in no machine network.",
+		consequence: "The media builds, and the cluster then fails to register.",
+		fix:         "Add the load balancer's subnet as a further machineNetwork.", inventoryFix: "Add the load balancer's subnet to networks, with machine: true.",
+		cluster: func(c *cluster) {
+			if c.userManagedLB() {
+				// The API and ingress may share the address.
+				c.checkVIPsInside(slices.CompactFunc(c.vips(), func(a, b address) bool { return a.Addr == b.Addr }))
+			}
+		},
+	},
+	{
+		id: "vip-count-mismatch", severity: fatal,
+		summary:     "There are more API VIPs than ingress VIPs, or fewer.",
+		consequence: "The media builds, and the cluster then fails to register.",
+		fix:         "Give both lists the same families.",
+		cluster: func(c *cluster) {
+			if len(c.apiVIPs) != len(c.ingressVIPs) && c.sound(apiVIPsAt, ingressVIPsAt, machineAt) {
+				shorter := map[bool]report.Path{true: apiVIPsAt, false: ingressVIPsAt}[len(c.apiVIPs) < len(c.ingressVIPs)]
+				c.add(shorter, "there are %s and %s", words.Count(len(c.apiVIPs), "API VIP"), words.Count(len(c.ingressVIPs), "ingress VIP"))
+			}
+		},
+	},
+	{
+		id: "vip-is-broadcast", severity: fatal,
+		summary:     "A VIP is the last address of its IPv4 machine network.",
+		consequence: "The media builds, and the cluster then fails to register.",
+		fix:         fixVIP,
+		cluster: func(c *cluster) {
+			for _, vip := range c.vips() {
+				if n := c.machineNetworkOf(vip.Addr); n != nil && c.sound(n.at) && isBroadcast(vip.Addr, n.Prefix) {
+					c.add(vip.at, "%s %s is the broadcast address of %s", vipName(vip), vip.Addr, n.Prefix)
+				}
+			}
+		},
+	},
+	{
+		id: "vip-is-network-address", severity: warn,
+		summary:     "A VIP is the first address of its machine network.",
+		consequence: "That address names the network, and routers and clients may not send to it.",
+		fix:         fixVIP,
+		cluster: func(c *cluster) {
+			for _, vip := range c.vips() {
+				if n := c.machineNetworkOf(vip.Addr); n != nil && isNetworkAddress(vip.Addr, n.Prefix) {
+					c.add(vip.at, "%s %s is the network address of %s", vipName(vip), vip.Addr, n.Prefix)
+				}
+			}
+		},
+	},
+	{
+		id: "vip-shared", severity: fatal,
+		summary:     "An API VIP is also an ingress VIP, without a user-managed load balancer.",
+		consequence: "The two move between hosts separately, so the installer refuses it.",
+		fix:         "Give the API and ingress an address each.",
+		cluster: func(c *cluster) {
+			for _, vip := range c.managedVIPs() {
+				if vip.at.Within(ingressVIPsAt) && slices.ContainsFunc(c.apiVIPs, func(api address) bool { return api.Addr == vip.Addr && c.sound(api.at) }) {
+					c.add(vip.at, "the ingress VIP %s is also the API VIP", vip.Addr)
+				}
+			}
+		},
+	},
+	{
+		id: "vip-is-infrastructure", severity: fatal,
+		summary:     "A VIP is the address of a gateway, DNS or NTP server, proxy or mirror.",
+		consequence: "The cluster takes the address over, or fails validation because it is in use.",
+		fix:         fixVIP,
+		cluster: func(c *cluster) {
+			servers := c.infrastructure()
+			for _, vip := range c.managedVIPs() {
+				if i := slices.IndexFunc(servers, func(s server) bool { return s.Addr == vip.Addr }); i >= 0 {
+					c.add(vip.at, "%s %s is also the %s (%s)", vipName(vip), vip.Addr, servers[i].what, c.where(servers[i].at, vip.at)).also(servers[i].at)
+				}
+			}
+		},
+	},
+	{
+		id: "vip-is-host-address", severity: fatal,
+		summary:     "A VIP is a host's address or the rendezvous address.",
+		consequence: "The cluster fails validation after the hosts have booted, because the address is in use.",
+		fix:         "Use an address of the machine network that no host has.",
+		cluster: func(c *cluster) {
+			if c.pair.SingleNode() {
+				return
+			}
+			for _, vip := range c.managedVIPs() {
+				if h := c.holder(vip.Addr); h != nil {
+					c.add(vip.at, "%s %s is also the address of %s", vipName(vip), vip.Addr, h.label).also(h.ifacesAt)
+				} else if vip.Addr == c.rendezvous && !c.rendezvousUnowned() {
+					c.add(vip.at, "%s %s is also the rendezvous address", vipName(vip), vip.Addr)
+				}
+			}
+		},
+	},
+	{
+		id: "lb-is-host-address", severity: fatal,
+		summary:     "On platform none with several hosts, the load balancer's address is a host's own.",
+		consequence: "That host finds api or *.apps pointing at itself and fails validation.",
+		fix:         "Run the load balancer on a machine outside the cluster, such as the bastion.",
+		cluster: func(c *cluster) {
+			lb := c.pair.Extras.LoadBalancer
+			for i, addr := range slices.Concat(lb.API, lb.Ingress) {
+				at := extras.Key("loadBalancer", "api").Index(i)
+				if i >= len(lb.API) {
+					at = extras.Key("loadBalancer", "ingress").Index(i - len(lb.API))
+				}
+				if h := c.holder(addr); h != nil && c.ic.Platform.None != nil && !c.pair.SingleNode() {
+					c.add(at, "the load balancer's address %s belongs to %s", addr, h.label)
+				}
+			}
+		},
+	},
+}
+
+func (c *cluster) vips() []address { return slices.Concat(c.apiVIPs, c.ingressVIPs) }
+
+// managedVIPs returns the valid VIPs that the cluster itself answers on.
+func (c *cluster) managedVIPs() []address {
+	return slices.DeleteFunc(c.vips(), func(vip address) bool { return !c.pair.ManagedVIPs() || !vip.IsValid() || !c.sound(lbTypeAt) })
+}
+
+func vipName(vip address) string {
+	if vip.at.Within(apiVIPsAt) {
+		return "the API VIP"
+	}
+	return "the ingress VIP"
+}
+
+// holder returns the first host that has the address, or nil.
+func (c *cluster) holder(addr netip.Addr) *host {
+	if c.holders == nil {
+		c.holders = map[netip.Addr]*host{}
+		for _, h := range slices.Backward(c.hosts) {
+			for _, a := range h.addresses {
+				c.holders[a.Addr()] = h
+			}
+		}
+	}
+	return c.holders[addr]
+}
+
+// A /31 or /127 has no such addresses.
+func isNetworkAddress(addr netip.Addr, n netip.Prefix) bool {
+	return addr == n.Masked().Addr() && addr.BitLen()-n.Bits() > 1
+}
+
+func isBroadcast(addr netip.Addr, n netip.Prefix) bool {
+	return addr.Is4() && n.Bits() <= 30 && addr == config.LastAddress(n)
+}
+
+func (c *cluster) checkVIPList(texts []string, vips []address, singular string, singularAt report.Path) {
+	for i, vip := range vips {
+		if _, err := yamldoc.ParseAddr(texts[i]); err != nil {
+			c.add(vip.at, "%s %s %v", vipName(vip), words.Quote(texts[i]), err)
+		} else if slices.ContainsFunc(vips[:i], func(other address) bool { return other.IsValid() && other.Is6() == vip.Is6() }) {
+			c.add(vip.at, "%s is a second %s address in this list", vip.Addr, family(vip.Is6()))
+		}
+	}
+	if singular != "" && !slices.Contains(texts, singular) {
+		c.add(singularAt, "%s is not in the list that replaces this key", words.Quote(singular)).withFix("Remove this deprecated key.")
+	}
+}
+
+func (c *cluster) checkVIPsInside(vips []address) {
+	for _, vip := range vips {
+		if vip.IsValid() && c.sound(machineAt) && c.machineNetworkOf(vip.Addr) == nil {
+			c.add(vip.at, "%s %s is outside the machine network %s", vipName(vip), vip.Addr, words.And(c.pair.MachineNetworks()))
+		}
+	}
+}
+
+// server is an address that something outside the cluster has.
+type server struct {
+	address
+	what string
+}
+
+func (c *cluster) infrastructure() []server {
+	var all []server
+	seen := map[netip.Addr]bool{}
+	add := func(what string, a address) {
+		if a.IsValid() && !seen[a.Addr] {
+			seen[a.Addr], all = true, append(all, server{a, what})
+		}
+	}
+	for _, h := range c.hosts {
+		for _, r := range h.routes() {
+			add("gateway", address{r.NextHop, r.at + "/next-hop-address"})
+		}
+		for _, a := range h.resolvers() {
+			add("DNS server", a)
+		}
+	}
+	for i, r := range c.pair.Extras.Reservations {
+		add("gateway", address{r.Gateway, extras.Key("reservations").Index(i)})
+	}
+	for _, a := range addresses(c.pair.NTPSources()) {
+		add("NTP server", a)
+	}
+	for _, p := range c.proxies() {
+		add("proxy", address{hostAddr(p.url), p.at})
+	}
+	for _, m := range c.mirrorTargets() {
+		add("mirror", address{hostAddr("//" + m.repository), m.at})
+	}
+	return all
+}
+
+// hostAddr returns a URL's host if that is an IP address.
+func hostAddr(rawURL string) netip.Addr {
+	u, err := url.Parse(rawURL)
+	if err != nil {
+		return netip.Addr{}
+	}
+	addr, _ := netip.ParseAddr(u.Hostname()) // a name gives an invalid address
+	return addr
+}
