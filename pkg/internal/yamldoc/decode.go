@@ -201,7 +201,11 @@ func (d *Decoder) Struct(n *Node, v reflect.Value) {
 	outer, fields := d.field, Fields(v.Type())
 	for i := range n.Entries {
 		e := &n.Entries[i]
-		f := findField(fields, func(f *Field) bool { return f.accepts(e.Key, d.FoldCase) })
+		key := e.Key
+		if e.File != nil && e.File.Text == "" {
+			key = e.Name // a table's entries have their cell for a key
+		}
+		f := findField(fields, func(f *Field) bool { return f.accepts(key, d.FoldCase) })
 		if f == nil {
 			f = d.unknown(n, e, v.Type())
 		} else if d.overshadowed(n, e, f) {

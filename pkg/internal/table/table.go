@@ -1,0 +1,140 @@
+// Package table reads CSV, TSV and xlsx files as spreadsheets save them.
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/xuri/excelize/v2"
+	"golang.org/x/text/unicode/norm"
+)
+
+// The limits on one table.
+const (
+	MaxUnpacked = 64 << 20
+	MaxCells    = 1_000_000
+)
+
+// The kinds of an Error.
+var (
+	ErrEncoding = errors.New("encoding")
+	ErrLimit    = errors.New("limit")
+	ErrInvalid  = errors.New("invalid")
+)
+
+// Error says why a table cannot be read. It never quotes a cell.
+type Error struct {
+	Kind         error
+	Line         int
+	Message, Fix string
+}
+
+func (e *Error) Error() string { return e.Message }
+func (e *Error) Unwrap() error { return e.Kind }
+
+// ErrNoHeader is returned for a table in which no row is the header.
+var ErrNoHeader = errors.New("no header")
+
+func tooManyCells() error {
+	return &Error{ErrLimit, 1, fmt.Sprintf("the table has more than %d cells", MaxCells), "Check that this is the right file."}
+}
+
+// Table is a header and the rows below it that are not empty.
+type Table struct {
+	Header Row
+	Rows   []Row
+}
+
+// Row is one record.
+type Row struct {
+	// Line is where the row starts in a text editor, and Number is what a
+	// spreadsheet calls it. They differ below a cell that has a line break.
+	Line, Number int
+	Cells        []Cell
+}
+
+// Cell is a value without the spaces and marks around it.
+type Cell struct {
+	Text string
+	// Shown is set if a workbook holds the value as a number. It is what the spreadsheet displays.
+	Shown string
+}
+
+// Cell returns the cell in a column, counted from 0. Past the row's end it is empty.
+func (r Row) Cell(column int) Cell {
+	if column < 0 || column >= len(r.Cells) {
+		return Cell{}
+	}
+	return r.Cells[column]
+}
+
+// Name returns what a spreadsheet calls a cell, such as B7.
+func (r Row) Name(column int) string {
+	letters, err := excelize.ColumnNumberToName(column + 1)
+	if err != nil {
+		return fmt.Sprintf("R%dC%d", r.Number, column+1)
+	}
+	return fmt.Sprint(letters, r.Number)
+}
+
+// Filled counts the cells that are not empty.
+func (r Row) Filled() int {
+	n := 0
+	for _, c := range r.Cells {
+		if c.Text != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// Read tells the format from the content, and passes over whatever stands
+// above the first row that isHeader accepts.
+func Read(data []byte, isHeader func(Row) bool) (*Table, error) {
+	switch {
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		return readWorkbook(data, isHeader)
+	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
+		return nil, &Error{ErrInvalid, 1, "this is an old .xls workbook, or one with a password", saveAs}
+	}
+	return readText(data, isHeader)
+}
+
+const saveAs = "Save it as .xlsx without a password, or as CSV."
+
+// headerReach is how many rows may stand above the header.
+const headerReach = 100
+
+func split(rows []Row, isHeader func(Row) bool) *Table {
+	i := slices.IndexFunc(rows[:min(len(rows), headerReach)], isHeader)
+	if i < 0 {
+		return nil
+	}
+	return &Table{rows[i], rows[i+1:]}
+}
+
+// keptAsText matches the two ways to stop a spreadsheet from converting a value: ="007" and '007.
+var keptAsText = regexp.MustCompile(`^(?:="(.*)"|'(.*?)'?)$`)
+
+// clean undoes what typing in a spreadsheet or pasting into one does to plain text.
+func clean(s string) string {
+	s = strings.TrimSpace(strings.Map(func(r rune) rune {
+		switch {
+		case r < unicode.MaxASCII:
+		case unicode.Is(unicode.Cf, r):
+			return -1
+		case unicode.Is(unicode.Pd, r) || r == '−':
+			return '-'
+		}
+		return r
+	}, norm.NFKC.String(s)))
+	if s != "" && (s[0] == '=' || s[0] == '\'') {
+		s = strings.TrimSpace(keptAsText.ReplaceAllString(s, "$1$2"))
+	}
+	return s
+}

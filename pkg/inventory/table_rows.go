@@ -1,0 +1,214 @@
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/internal/lab"
+	"github.com/okdiso/okdiso/pkg/internal/table"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+// tableRow is a row that is being turned into an item of hosts.
+type tableRow struct {
+	*hostTable
+	table.Row
+}
+
+// text returns "" for the marks that people put in a cell that has no value.
+func (r tableRow) text(c column) string {
+	s := r.Cell(c.index).Text
+	if strings.Trim(s, "-") == "" || strings.EqualFold(s, "n/a") {
+		return ""
+	}
+	return s
+}
+
+func (r tableRow) label(c column) string {
+	return fmt.Sprintf("%s (%s)", words.Printable(c.header), r.Name(c.index))
+}
+
+func (r tableRow) at(c column) report.Origin { return r.file.At(r.Line, c.index+1) }
+
+func (r tableRow) node(kind yamldoc.Kind, c column, text string) *yamldoc.Node {
+	return &yamldoc.Node{Kind: kind, File: r.file, Line: int32(r.Line), Column: int32(c.index + 1), Text: text}
+}
+
+// put adds an entry that stands at a cell. Messages call it by key.
+func (r tableRow) put(parent *yamldoc.Node, name, key string, value *yamldoc.Node) {
+	parent.Entries = append(parent.Entries, yamldoc.Entry{Name: name, Key: key, File: r.file, Line: value.Line, Column: value.Column, Value: value})
+}
+
+// set adds a field, unless the text is empty.
+func (r tableRow) set(parent *yamldoc.Node, key string, c column, text string) {
+	if text != "" {
+		r.put(parent, key, r.label(c), r.node(yamldoc.Scalar, c, text))
+	}
+}
+
+// below returns the mapping under key, which it adds if need be.
+func (r tableRow) below(host *yamldoc.Node, key string, c column) *yamldoc.Node {
+	if host.Get(key) == nil {
+		r.put(host, key, key, r.node(yamldoc.Map, c, ""))
+	}
+	return host.Get(key)
+}
+
+func (r tableRow) host() *yamldoc.Node {
+	host := r.node(yamldoc.Map, r.column(lab.Hostname), "")
+	for _, c := range r.columns {
+		text := r.text(c)
+		if text == "" {
+			continue
+		}
+		switch c.setting {
+		case lab.Hostname:
+			r.set(host, "name", c, text)
+		case groupColumn:
+			r.addGroup(host, c)
+		case lab.Role:
+			r.set(host, "role", c, r.role())
+		case lab.MAC:
+			r.addMACs(r.below(host, "macs", c), c)
+		case lab.Address, lab.Address6:
+			r.addAddresses(host, c)
+		case byPathColumn, wwnColumn, serialColumn:
+			r.checkNotNumber(c)
+			r.set(r.below(host, "rootDevice", c), lab.Names(c.setting)[0], c, text)
+		case lab.Disk:
+			if r.text(r.column(byPathColumn)) == "" {
+				r.set(r.below(host, "rootDevice", c), "byPath", c, text)
+			}
+		case containerDiskColumn, diskFactsColumn:
+			r.set(host, c.name, c, text)
+		}
+	}
+	r.checkSite()
+	return host
+}
+
+func (r tableRow) role() string {
+	c := r.column(lab.Role)
+	if c.name == "labels" {
+		return lab.RoleInLabels(r.text(c))
+	}
+	return cmp.Or(lab.RoleOf(r.text(c)), strings.ToLower(r.text(c)))
+}
+
+func (r tableRow) groupName() string {
+	return spelling(r.text(r.column(groupColumn)), r.inv.Groups.Names())
+}
+
+// links returns those of the row's group.
+func (r tableRow) links() Ordered[Link] {
+	if group := r.inv.Groups.Get(r.groupName()); group != nil {
+		return group.Links
+	}
+	return nil
+}
+
+// addGroup takes masters or workers for the role in an inventory that has no groups.
+func (r tableRow) addGroup(host *yamldoc.Node, c column) {
+	role := lab.RoleOf(r.text(c))
+	switch {
+	case role == "" || len(r.inv.Groups) > 0 || !r.origins.Sound(Path.Key("groups")) || r.role() != "" && r.role() != role:
+		r.set(host, "group", c, r.groupName())
+	case r.role() == "":
+		r.set(host, "role", c, role)
+	}
+}
+
+// addMACs gives the MACs of a plain column to the NICs in the interface column, or else to the ports of the group's bond.
+func (r tableRow) addMACs(macs *yamldoc.Node, c column) {
+	values := []string{r.text(c)}
+	if list := lab.Split(values[0]); len(list) > 1 && !slices.ContainsFunc(list, func(s string) bool { return !macSpellings.MatchString(s) }) {
+		values = list
+	}
+	names := []string{c.of}
+	if c.of == "" {
+		names = lab.Split(r.text(r.column(lab.Interface)))
+	}
+	links := r.links()
+	if len(names) == 0 || links.Get(names[0]) != nil && !links.Get(names[0]).IsNIC() && (c.of == "" || len(values) > 1) {
+		bond := slices.IndexFunc(links, func(l Named[Link]) bool { return l.Value.Bond != nil && (c.of == "" || l.Name == c.of) })
+		if names = []string{""}; len(values) > 1 && bond >= 0 {
+			names = links[bond].Value.Bond.Ports
+		}
+	}
+	if len(values) > len(names) {
+		// As one value, it is refused at this cell.
+		values = []string{r.text(c)}
+	}
+	for i, value := range values {
+		key := r.label(c)
+		if exponent.MatchString(value) || len(value) < 12 && strings.Trim(value, "0123456789") == "" {
+			key += ", which a spreadsheet has turned into the number"
+		}
+		if first := macs.Get(names[i]); first != nil && lab.Fold(first.Text) != lab.Fold(value) {
+			r.errorAt(r.at(c), ruleInvalid, fmt.Sprintf("%s is a second MAC for %s", r.label(c), words.Quote(names[i])), "Keep one.")
+		} else if first == nil {
+			r.put(macs, names[i], key, r.node(yamldoc.Scalar, c, value))
+		}
+	}
+}
+
+func (r tableRow) addAddresses(host *yamldoc.Node, c column) {
+	if strings.EqualFold(r.text(c), "dhcp") {
+		return
+	}
+	ips := r.below(host, "ips", c)
+	if ips.Get(c.of) == nil {
+		r.put(ips, c.of, r.label(c), r.node(yamldoc.List, c, ""))
+	}
+	list := ips.Get(c.of)
+	for _, text := range addressesIn(r.text(c)) {
+		list.Items = append(list.Items, r.node(yamldoc.Scalar, c, text))
+	}
+}
+
+var spacedSlash = regexp.MustCompile(`\s*/\s*`)
+
+// addressesIn splits a cell, and turns a dotted mask into a prefix length.
+func addressesIn(cell string) []string {
+	list := lab.Split(spacedSlash.ReplaceAllString(cell, "/"))
+	for i, text := range list {
+		if !lab.Addr(text).IsValid() {
+			return []string{cell}
+		}
+		addr, mask, _ := strings.Cut(text, "/")
+		if bits, ok := lab.PrefixLength(mask); ok {
+			list[i] = fmt.Sprint(addr, "/", bits)
+		}
+	}
+	return list
+}
+
+var (
+	// A real serial may be 12E34, but has no sign or decimal mark.
+	exponent = regexp.MustCompile(`^(?i)[0-9]+([.,][0-9]+E[-+]?|E[-+])[0-9]+$|^[0-9]{1,3}([,.' ][0-9]{3}){2,}$|^[0-9]+[.,]0+$`)
+	// Spreadsheets keep 15 digits.
+	rounded = regexp.MustCompile(`^[1-9][0-9]{14}0+$`)
+)
+
+// checkNotNumber reports a disk's identifier that a spreadsheet has taken for a number.
+func (r tableRow) checkNotNumber(c column) {
+	cell, severity := r.Cell(c.index), report.Error
+	message := fmt.Sprintf("a spreadsheet has turned %s into the number %s, and its digits are lost", r.label(c), words.Quote(cmp.Or(cell.Shown, cell.Text)))
+	switch {
+	case exponent.MatchString(cell.Text), cell.Shown != "" && len(cell.Text) > 15:
+	case cell.Shown != "" && cell.Shown != cell.Text:
+		message = fmt.Sprintf("%s shows %s, but the spreadsheet holds the number %s", r.label(c), words.Quote(cell.Shown), cell.Text)
+	case cell.Shown != "":
+		severity, message = report.Warning, fmt.Sprintf("the spreadsheet holds %s as the number %s, so any leading zeros are lost", r.label(c), cell.Text)
+	case rounded.MatchString(cell.Text):
+		severity, message = report.Warning, r.label(c)+" has only zeros after its 15th digit, as if a spreadsheet had rounded it"
+	default:
+		return
+	}
+	r.report.Findings = append(r.report.Findings, r.at(c).Finding("root-device-coerced", severity, message, "Format the column as text, then enter the value again from the disk."))
+}

@@ -1,0 +1,91 @@
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+
+	"github.com/okdiso/okdiso/pkg/internal/lab"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+)
+
+// checkSite compares the columns that the inventory decides with the inventory.
+func (r tableRow) checkSite() {
+	if len(r.inv.Networks) == 0 || !r.origins.Sound(Path.Key("networks")) || !r.origins.Sound(Path.Key("dns")) || !r.origins.Sound(Path.Key("groups")) {
+		return
+	}
+	for _, c := range r.columns {
+		check := map[lab.Setting]func(tableRow, string) (string, string){
+			lab.Prefix: tableRow.checkPrefix, lab.Gateway: tableRow.checkGateway, lab.VLAN: tableRow.checkVLAN,
+			lab.DNS: tableRow.checkDNS, lab.SecondDNS: tableRow.checkDNS,
+		}[c.setting]
+		if check == nil {
+			continue
+		}
+		for _, value := range lab.Split(r.text(c)) {
+			problem, key := check(r, value)
+			if said := c.header + value + problem; problem != "" && !r.said[said] {
+				r.said[said] = true
+				r.errorAt(r.at(c), ruleInvalid, fmt.Sprintf("%s is %s, but %s", r.label(c), words.Quote(value), problem),
+					"Make the two agree. Hosts get this from "+key+" in the inventory, not from the table.")
+			}
+		}
+	}
+}
+
+// network returns the network of the row's plain address, or else the first machine network.
+func (r tableRow) network() Named[Network] {
+	for _, text := range addressesIn(cmp.Or(r.text(r.column(lab.Address)), r.text(r.column(lab.Address6)))) {
+		addr := lab.Addr(text)
+		if i := slices.IndexFunc(r.inv.Networks, func(n Named[Network]) bool { return n.Value.Subnet(addr).Contains(addr) }); i >= 0 {
+			return r.inv.Networks[i]
+		}
+	}
+	return append(r.inv.MachineNetworks(), r.inv.Networks[0])[0]
+}
+
+// Each check returns what is wrong, if anything, and the inventory's key for it.
+
+func (r tableRow) checkPrefix(value string) (problem, key string) {
+	n := r.network()
+	if bits, ok := lab.PrefixLength(value); ok && slices.ContainsFunc(n.Value.CIDR, func(p netip.Prefix) bool { return p.Bits() == bits }) {
+		return "", ""
+	}
+	return fmt.Sprintf("network %s is %s", n.Name, words.And(n.Value.CIDR)), "the network's cidr"
+}
+
+func (r tableRow) checkGateway(value string) (problem, key string) {
+	switch n := r.network(); {
+	case slices.Contains(n.Value.Gateway, lab.Addr(value)) || n.Value.DHCP && len(n.Value.Gateway) == 0:
+	case len(n.Value.Gateway) == 0:
+		problem = fmt.Sprintf("network %s has no gateway", n.Name)
+	default:
+		problem = fmt.Sprintf("network %s has gateway %s", n.Name, words.And(n.Value.Gateway))
+	}
+	return problem, "the network's gateway"
+}
+
+func (r tableRow) checkDNS(value string) (problem, key string) {
+	switch {
+	case slices.Contains(r.inv.DNS, lab.Addr(value)) || r.network().Value.DHCP && len(r.inv.DNS) == 0:
+	case value[0] > '9' && !lab.Addr(value).IsValid():
+		// A column called DNS may hold the host's DNS name.
+	case len(r.inv.DNS) == 0:
+		problem = "the inventory has no dns"
+	default:
+		problem = "the inventory's dns is " + words.And(r.inv.DNS)
+	}
+	return problem, "dns"
+}
+
+func (r tableRow) checkVLAN(value string) (problem, key string) {
+	group := r.inv.Groups.Get(r.groupName())
+	id, err := strconv.Atoi(value)
+	tags := func(l Named[Link]) bool { return l.Value.VLAN != nil && int(l.Value.VLAN.ID) == id }
+	if err != nil || id == 0 || slices.ContainsFunc(r.links(), tags) || group != nil && group.NetworkConfig != nil {
+		return "", ""
+	}
+	return "no link of this host has that tag (if the switch adds it, call the column switch vlan)", "its group's links"
+}

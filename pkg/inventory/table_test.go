@@ -1,0 +1,153 @@
+package inventory
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+const tableSite = `{apiVersion: okdiso/v1, name: a, baseDomain: b, platform: none, dns: 10.0.0.2, hostsFile: hosts,
+networks: {lan: {cidr: 10.0.0.0/16, gateway: 10.0.0.1, machine: true}, iscsi-a: {cidr: 10.9.0.0/24}},
+groups: {
+  masters: {role: master, rootDevice: slot-1},
+  bonded: {role: worker, links: {bond0: {bond: {mode: active-backup, ports: [enP1, enP2]}}, v: {vlan: {id: 7, parent: bond0}, network: lan}}},
+  storage: {role: worker, links: {eno1: {network: lan}, eno2: {network: iscsi-a}}}}}`
+
+// tableLoader writes the table once, and returns what loads it.
+func tableLoader(tb testing.TB, data []byte) func() Loaded {
+	tb.Helper()
+	dir := tb.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "hosts"), data, 0o644); err != nil {
+		tb.Fatal(err)
+	}
+	return func() Loaded { return Parse(filepath.Join(dir, "cluster.yaml"), []byte(tableSite), &report.Origins{}) }
+}
+
+// describeTable returns the findings or, without any, the hosts.
+func describeTable(loaded Loaded) string {
+	var lines []string
+	for _, f := range loaded.Report.Findings {
+		lines = append(lines, fmt.Sprintf("%s:%d:%d %s %s: %s%s", filepath.Base(f.File), f.Line, f.Column, f.Severity, f.Rule, f.Message, f.Snippet))
+	}
+	for i := 0; len(loaded.Report.Findings) == 0 && i < len(loaded.Inventory.Hosts); i++ {
+		h := loaded.Inventory.Hosts[i]
+		lines = append(lines, strings.TrimSpace(fmt.Sprint(h.Name, " ", h.Role, " ", h.MACs, h.IPs, " ", h.RootDevice.Hints())))
+	}
+	return strings.Join(lines, "\n")
+}
+
+const (
+	tableMAC   = "52:54:00:00:00:01"
+	tableHost  = "m master [{nic0 " + tableMAC + "}] [{lan [{10.0.0.9 0}]}]"
+	tableStart = "name,role,mac,ip,"
+	tableRow1  = "\nm,master," + tableMAC + ",10.0.0.9,"
+)
+
+var hostTables = []struct{ name, text, want string }{
+	{"other names", "Device Name;ROLE;MAC Address;IPv4 Address\nm;Control Plane;5254.0000.0001;10.0.0.9", tableHost},
+	{"labels and site columns", "hostname,bmc_ip,bmc_password,mac,ip_address,netmask,gateway,nameservers,labels\nm,10.5.0.9,pw,525400000001,10.0.0.9,255.255.0.0,10.0.0.1,10.0.0.2,type=cp", tableHost},
+	{"a plainer column wins", "name,hostname,address,ip,provision_mac,mac\nServer 1,m,Room 4,10.0.0.9,x,52-54-00-00-00-01", tableHost},
+	{"rows that are no hosts", tableStart + "notes\nControl plane" + tableRow1 + "\n#old,master\nb,bastion,,10.0.0.2\n,,,,spare\n" + tableStart + "notes", tableHost},
+	{"a group", "name,group,mac,ip,serial,wwn\nm,Masters," + tableMAC + ",10.0.0.9,007,n/a", tableHost + " serial 007"},
+	{"a mask on the address", "name,mac,ip\nm," + tableMAC + ",10.0.0.9 / 255.255.0.0", strings.Replace(tableHost, "9 0", "9 16", 1)},
+	{"a NIC's name", tableStart + "nic" + tableRow1 + "eno1", strings.Replace(tableHost, "nic0", "eno1", 1)},
+	{
+		"links and networks", "name,group,mac,MAC . ENO2,ip,IP iSCSI A\nw,storage," + tableMAC + ",52:54:00:00:00:02,10.0.0.9,10.9.0.9",
+		"w worker [{eno1 52:54:00:00:00:01} {eno2 52:54:00:00:00:02}] [{lan [{10.0.0.9 0}]} {iscsi-a [{10.9.0.9 0}]}]",
+	},
+	{
+		"a bond", "name,group,bond0_macs,ip,vlan\nw,bonded," + tableMAC + " 52:54:00:00:00:02,10.0.0.9,7",
+		"w worker [{enP1 52:54:00:00:00:01} {enP2 52:54:00:00:00:02}] [{lan [{10.0.0.9 0}]}]",
+	},
+
+	{"no header", "m,master", "hosts:1:1 error inventory-invalid: the table has no header: no row names a name column and one more that okdiso knows"},
+	{"a near miss", tableStart + "seriall,rack,bmc mac" + tableRow1, `hosts:1:5 warning table-column-unknown: the column "seriall" (E1) is ignored`},
+	{"a chassis serial", tableStart + "Serial number" + tableRow1, `hosts:1:5 warning table-column-unknown: the column "Serial number" (E1) is ignored`},
+	{"a column twice", tableStart + "MAC address" + tableRow1, `hosts:1:5 error inventory-invalid: the columns "mac" (C1) and "MAC address" (E1) mean the same`},
+	{"a bad MAC", "name,mac,ip,bmc_pass\n\nm,52:54,10.0.0.9,pw", `hosts:3:2 error mac-invalid: mac (B3) "52:54" is not a MAC address`},
+	{"a device role", "name,Role,mac,ip\nm,Server," + tableMAC + ",10.0.0.9", `hosts:2:2 error role-invalid: Role (B2) cannot be "server"`},
+	{"a MAC as a number", "name,mac,ip\nm,5.254E+11,10.0.0.9", `hosts:2:2 error mac-invalid: mac (B2), which a spreadsheet has turned into the number "5.254E+11" is not a MAC address`},
+	{"a serial as a number", tableStart + "serial" + tableRow1 + "1.2E+35", `hosts:2:5 error root-device-coerced: a spreadsheet has turned serial (E2) into the number "1.2E+35", and its digits are lost`},
+	{"a serial like a number", tableStart + "serial" + tableRow1 + "12E35", tableHost + " serial 12E35"},
+	{"another gateway", tableStart + "gateway" + tableRow1 + "10.0.0.254" + tableRow1 + "10.0.0.254", `hosts:2:5 error inventory-invalid: gateway (E2) is "10.0.0.254", but network lan has gateway 10.0.0.1`},
+	{"another prefix", tableStart + "prefix" + tableRow1 + "24", `hosts:2:5 error inventory-invalid: prefix (E2) is "24", but network lan is 10.0.0.0/16`},
+	{"another resolver", tableStart + "dns2" + tableRow1 + "10.0.0.3", `hosts:2:5 error inventory-invalid: dns2 (E2) is "10.0.0.3", but the inventory's dns is 10.0.0.2`},
+	{"a tag without a link", tableStart + "vlan" + tableRow1 + "7", `hosts:2:5 error inventory-invalid: vlan (E2) is "7", but no link of this host has that tag (if the switch adds it, call the column switch vlan)`},
+}
+
+func TestHostTables(t *testing.T) {
+	for _, c := range hostTables {
+		t.Run(c.name, func(t *testing.T) {
+			if got := describeTable(tableLoader(t, []byte(c.text))()); got != c.want {
+				t.Errorf("got\n%s\nwant\n%s", got, c.want)
+			}
+		})
+	}
+}
+
+func tableWorkbook(tb testing.TB, rows ...[]any) []byte {
+	tb.Helper()
+	book := excelize.NewFile()
+	for i, row := range rows {
+		if err := book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	data, err := book.WriteToBuffer()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return data.Bytes()
+}
+
+func TestNumbersInWorkbooks(t *testing.T) {
+	for serial, want := range map[any]string{
+		"000123":           tableHost + " serial 000123",
+		123:                "hosts:2:4 warning root-device-coerced: the spreadsheet holds serial (D2) as the number 123",
+		1.2e35:             "hosts:2:4 error root-device-coerced",
+		5000123456789010.0: "hosts:2:4 error root-device-coerced",
+	} {
+		data := tableWorkbook(t, []any{"name", "mac", "ip", "serial"}, []any{"m", 525400000001.0, "10.0.0.9", serial})
+		if got := describeTable(tableLoader(t, data)()); !strings.HasPrefix(got, want) {
+			t.Errorf("%v gives %s", serial, got)
+		}
+	}
+}
+
+func FuzzHostTable(f *testing.F) {
+	for _, c := range hostTables {
+		f.Add(c.text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, finding := range tableLoader(t, []byte(text))().Report.Findings {
+			if finding.File == "" || finding.Fix == "" || filepath.Base(finding.File) == "hosts" && finding.Snippet != "" {
+				t.Errorf("%+v", finding)
+			}
+		}
+	})
+}
+
+func BenchmarkHostTable(b *testing.B) {
+	const hosts = 2000
+	rows, text := [][]any{{"name", "group", "mac", "ip", "serial"}}, "name,group,mac,ip,serial\n"
+	for i := range hosts {
+		row := []any{fmt.Sprint("m", i), "masters", fmt.Sprintf("52:54:00:00:%02x:%02x", i/256, i%256), fmt.Sprintf("10.0.%d.%d", 1+i/256, i%256), fmt.Sprint("S", i)}
+		rows, text = append(rows, row), text+fmt.Sprintf("%s,%s,%s,%s,%s\n", row...)
+	}
+	for name, data := range map[string][]byte{"csv": []byte(text), "xlsx": tableWorkbook(b, rows...)} {
+		b.Run(name, func(b *testing.B) {
+			load := tableLoader(b, data)
+			for b.Loop() {
+				if loaded := load(); len(loaded.Report.Findings) > 0 || len(loaded.Inventory.Hosts) != hosts {
+					b.Fatal(loaded.Report.Findings)
+				}
+			}
+		})
+	}
+}
