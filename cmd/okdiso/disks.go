@@ -1,0 +1,94 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/disks"
+)
+
+func init() { commands = append(commands, newDisksCommand) }
+
+func newDisksCommand() *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:   "disks [FILE]",
+		Short: "List a host's disks, each with a stable hint to paste",
+		Long: `List the disks of a host with their size, model and contents, and for each the
+most stable rootDevice. Boot the host from any live image and run:
+
+  ` + disks.Command + ` > host.disks
+
+FILE is that output, or - for standard input. Plain lsblk --json will do, but has
+no by-path names. Without FILE, okdiso reads a pipe if there is one, and
+otherwise looks at this machine.
+
+Name the file as a host's diskFacts, and lint checks the host's hint against it.`,
+		Example: `  okdiso disks master-1.disks
+  ssh core@192.168.10.11 '` + disks.Command + `' | okdiso disks`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			facts, err := readDisks(cmd, args)
+			if err != nil {
+				return err
+			}
+			if format == "json" {
+				return printDisksJSON(cmd.OutOrStdout(), facts)
+			}
+			if facts.Lacks(config.RootDeviceHints{DeviceName: config.ByPathDir}) != "" {
+				fmt.Fprintln(cmd.ErrOrStderr(), "There are no udev records, and so no by-path names. See `okdiso disks --help`.")
+			}
+			return facts.WriteTable(cmd.OutOrStdout())
+		},
+	}
+	choiceFlag(cmd, &format, "format", "output format", "text", "json")
+	return cmd
+}
+
+func readDisks(cmd *cobra.Command, args []string) (*disks.Facts, error) {
+	if len(args) == 0 && !isRedirected(cmd.InOrStdin()) {
+		return disks.Local(cmd.Context())
+	}
+	in, name, err := openInput(cmd, append(args, "-")[0])
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	facts, err := disks.Read(in)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w. Make it on the host with: %s", name, err, disks.Command)
+	}
+	return facts, nil
+}
+
+// isRedirected is false for a terminal and for /dev/null.
+func isRedirected(in io.Reader) bool {
+	f, ok := in.(*os.File)
+	if !ok {
+		return true
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice == 0
+}
+
+func printDisksJSON(w io.Writer, facts *disks.Facts) error {
+	type disk struct {
+		disks.Disk
+		RootDevice map[string]string `json:"rootDevice,omitempty"`
+	}
+	list := make([]disk, len(facts.Disks))
+	for i := range list {
+		list[i].Disk = facts.Disks[i]
+		if key, value := facts.Hint(&facts.Disks[i]); key != "" {
+			list[i].RootDevice = map[string]string{key: value}
+		}
+	}
+	out := json.NewEncoder(w)
+	out.SetIndent("", "  ")
+	return out.Encode(map[string][]disk{"disks": list})
+}

@@ -1,0 +1,64 @@
+package disks
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+)
+
+// WriteTable writes the disks for people, and below them each one's hints as YAML to paste.
+func (f *Facts) WriteTable(w io.Writer) error {
+	if len(f.Disks) == 0 {
+		_, err := fmt.Fprintln(w, "There are no disks.")
+		return err
+	}
+	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(out, "DISK\tSIZE\tMODEL\tCONTENTS\tNOTES")
+	for i := range f.Disks {
+		d, blank := &f.Disks[i], "unknown"
+		if f.udev {
+			// Without udev, lsblk shows contents only to root, and not always then.
+			blank = "empty"
+		}
+		fmt.Fprintf(out, "%s\t%d GB\t%s\t%s\t%s\n", words.Printable(d.Path), d.Gigabytes(), words.Printable(cmp.Or(d.Model, "-")),
+			words.Printable(cmp.Or(strings.Join(d.Contents, ", "), blank)), words.Printable(d.notes()))
+	}
+	for i := range f.Disks {
+		d := &f.Disks[i]
+		if d.Ineligible != "" {
+			continue
+		}
+		fmt.Fprintf(out, "\n# %s, %d GB\n", words.Printable(d.Path), d.Gigabytes())
+		key, value := f.Hint(d)
+		if key == "" {
+			fmt.Fprintln(out, "# No WWN, serial or by-path name tells it apart. In a VM, give the disk a serial.")
+			continue
+		}
+		fmt.Fprintf(out, "rootDevice: {%s: %q}\n", key, value)
+		if key != "byPath" && d.ByPath != "" {
+			fmt.Fprintf(out, "# or its slot, which like servers share: {byPath: %q}\n", d.ByPath)
+		}
+	}
+	return out.Flush()
+}
+
+func (d *Disk) notes() string {
+	var notes []string
+	switch {
+	case d.Ineligible != "":
+		notes = append(notes, "cannot be used: "+d.Ineligible)
+	case d.Gigabytes() < MinGigabytes(config.Arbiter):
+		notes = append(notes, "too small to install on")
+	case d.Gigabytes() < MinGigabytes(config.Master):
+		notes = append(notes, "too small except for an arbiter")
+	}
+	if d.Wiped {
+		notes = append(notes, "wiped by any install")
+	}
+	return cmp.Or(strings.Join(notes, "; "), "-")
+}

@@ -1,0 +1,210 @@
+package lint
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/disks"
+	"github.com/okdiso/okdiso/pkg/internal/textfile"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/inventory"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+// diskFactRules is a function so that each run reads each file once.
+func diskFactRules() []rule {
+	files := factFiles{}
+	return []rule{
+		{
+			id: "disk-facts-invalid", severity: fatal, host: files.checkReadable,
+			summary:     "The file that a host names as diskFacts is missing, or is not the output of lsblk --json.",
+			consequence: "The host's disk hint cannot be checked.",
+			fix:         "Make the file with the command in `okdiso disks --help`. A relative path starts at the file that names it.",
+		},
+		{
+			id: "root-device-no-match", severity: fatal, host: files.rule(checkSomeDiskMatches),
+			summary:     "No disk in the host's diskFacts that the installer can use matches its rootDevice.",
+			consequence: "The install never starts: the service refuses the host's settings, and the host retries for ever.",
+			fix:         "Run `okdiso disks` on the file, and paste the hint of the right disk.",
+		},
+		{
+			id: "root-device-too-small", severity: fatal, host: files.rule(checkDiskSize),
+			summary:     "The disk that rootDevice matches in the host's diskFacts has less than 100 GB, or 50 GB for an arbiter.",
+			consequence: "The installer does not count it as a disk, so the install never starts.",
+			fix:         "Choose a larger disk.",
+		},
+		{
+			id: "root-device-several-matches", severity: fatal, host: files.rule(checkOneDiskMatches),
+			summary:     "Several disks in the host's diskFacts match its rootDevice.",
+			consequence: "The installer takes any one of them, and erases it.",
+			fix:         "Run `okdiso disks` on the file, and paste the hint of the right disk.",
+		},
+		{
+			id: "container-disk-mismatch", severity: fatal, host: files.rule(checkContainerDiskFacts),
+			summary:     "The host's diskFacts have no disk at its containerDisk, or that is the install disk.",
+			consequence: "The first boot stops in an emergency shell, or erases the system that was just installed.",
+			fix:         "Run `okdiso disks` on the file, and name a second disk.",
+		},
+		{
+			id: "other-disk-wiped", severity: warn, host: files.rule(checkOtherDisks),
+			summary:     "The host's diskFacts show a partitioned local disk besides the install disk and the container disk.",
+			consequence: "The installer clears the partition table of every such disk. No hint protects it.",
+			fix:         "Detach the disk during the install if its data matters. Otherwise waive this rule for the host.",
+		},
+	}
+}
+
+// factFiles holds what was read, by path.
+type factFiles map[string]*factFile
+
+type factFile struct {
+	*disks.Facts
+	name string
+	err  error
+}
+
+func (h *host) factsAt() report.Path {
+	return inventory.Path.Key("hosts").Index(h.index).Key("diskFacts")
+}
+
+// of returns nil for a host that names no file.
+func (files factFiles) of(h *host) *factFile {
+	if inv := h.src.Inventory; inv == nil || h.index >= len(inv.Hosts) || inv.Hosts[h.index].DiskFacts == "" {
+		return nil
+	}
+	path := h.src.Inventory.Hosts[h.index].DiskFacts
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		path = filepath.Join(home, path[1:])
+	} else if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(h.origins.Of(h.factsAt()).File), path)
+	}
+	if files[path] == nil {
+		f := &factFile{name: words.Printable(path)}
+		data, err := textfile.Read(path)
+		if f.err = textfile.Cause(err); err == nil {
+			f.Facts, f.err = disks.Parse(data)
+		}
+		files[path] = f
+	}
+	return files[path]
+}
+
+func (files factFiles) checkReadable(h *host) {
+	if f := files.of(h); f != nil && f.err != nil {
+		h.add(h.factsAt(), "cannot read %s: %v", f.name, f.err)
+	}
+}
+
+// rule runs a check on the hosts whose facts could be read.
+func (files factFiles) rule(check func(*host, *factFile)) func(*host) {
+	return func(h *host) {
+		if f := files.of(h); f != nil && f.err == nil {
+			check(h, f)
+		}
+	}
+}
+
+// judgeable reports whether the host has a sound hint, and the facts have what it goes by.
+func (f *factFile) judgeable(h *host) bool {
+	return h.RootDeviceHints != (config.RootDeviceHints{}) && h.sound(h.hintsAt) && f.Lacks(h.RootDeviceHints) == ""
+}
+
+// matches returns the disks that fit the hint and that the installer can use, whatever their size.
+func (f *factFile) matches(h *host) []*disks.Disk {
+	return slices.DeleteFunc(f.Match(h.RootDeviceHints), func(d *disks.Disk) bool { return d.Ineligible != "" })
+}
+
+// candidates is matches without the disks that are too small.
+func (f *factFile) candidates(h *host) []*disks.Disk {
+	return slices.DeleteFunc(f.matches(h), func(d *disks.Disk) bool { return d.Gigabytes() < disks.MinGigabytes(h.Role) })
+}
+
+// installDisk returns nil unless the hint leads to exactly one disk.
+func (f *factFile) installDisk(h *host) *disks.Disk {
+	if found := f.candidates(h); len(found) == 1 && f.judgeable(h) {
+		return found[0]
+	}
+	return nil
+}
+
+func describeDisks(list ...*disks.Disk) string {
+	texts := make([]string, len(list))
+	for i, d := range list {
+		texts[i] = words.Printable(fmt.Sprintf("%s (%s)", d.Path, strings.TrimSpace(fmt.Sprint(d.Gigabytes(), " GB ", d.Model))))
+	}
+	return words.Some(texts)
+}
+
+// suggest offers the hints of the disks that would do.
+func (f *factFile) suggest(h *host, found *finding) {
+	const enough = 20
+	var hints []string
+	for i := range f.Disks[:min(len(f.Disks), enough)] {
+		d := &f.Disks[i]
+		if key, value := f.Hint(d); key != "" && d.Gigabytes() >= disks.MinGigabytes(h.Role) {
+			hints = append(hints, fmt.Sprintf("{%s: %q} for %s", key, value, describeDisks(d)))
+		}
+	}
+	if len(hints) > 0 {
+		found.withFix("Set rootDevice to one of these: %s.", words.Some(hints))
+	}
+}
+
+func checkSomeDiskMatches(h *host, f *factFile) {
+	if lacking := f.Lacks(h.RootDeviceHints); lacking != "" {
+		h.skip(h.factsAt(), "%s has no %s: make it with the command in `okdiso disks --help`", f.name, lacking)
+	}
+	if !f.judgeable(h) || len(f.matches(h)) > 0 {
+		return
+	}
+	if unusable := f.Match(h.RootDeviceHints); len(unusable) > 0 {
+		f.suggest(h, h.add(h.hintsAt, "rootDevice matches only %s, which is %s", describeDisks(unusable[0]), words.Printable(unusable[0].Ineligible)))
+	} else {
+		f.suggest(h, h.add(h.hintsAt, "no disk in %s matches %s", f.name, words.Printable(h.RootDeviceHints.String())))
+	}
+}
+
+func checkDiskSize(h *host, f *factFile) {
+	if found := f.matches(h); f.judgeable(h) && len(found) > 0 && len(f.candidates(h)) == 0 {
+		f.suggest(h, h.add(h.hintsAt, "rootDevice matches %s, but the install needs %d GB", describeDisks(found...), disks.MinGigabytes(h.Role)))
+	}
+}
+
+func checkOneDiskMatches(h *host, f *factFile) {
+	if found := f.candidates(h); f.judgeable(h) && len(found) > 1 {
+		f.suggest(h, h.add(h.hintsAt, "rootDevice matches %s", describeDisks(found...)))
+	}
+}
+
+func checkContainerDiskFacts(h *host, f *factFile) {
+	device, at := h.pair.Extras.ContainerDisks[h.Hostname], inventory.Path.Key("hosts").Index(h.index).Key("containerDisk")
+	if device == "" {
+		return
+	}
+	switch d, known := f.Find(device); {
+	case !known:
+		h.skip(h.factsAt(), "%s does not show which disk %s is", f.name, words.Printable(device))
+	case d == nil:
+		h.add(at, "no disk in %s is %s", f.name, words.Printable(device))
+	case d == f.installDisk(h):
+		h.add(at, "containerDisk and rootDevice are both %s", describeDisks(d))
+	}
+}
+
+func checkOtherDisks(h *host, f *factFile) {
+	root := f.installDisk(h)
+	containers, _ := f.Find(h.pair.Extras.ContainerDisks[h.Hostname])
+	var wiped []string
+	for i := range f.Disks {
+		if d := &f.Disks[i]; root != nil && d.Wiped && d != root && d != containers {
+			wiped = append(wiped, describeDisks(d)+" with "+words.Printable(strings.Join(d.Contents, ", ")))
+		}
+	}
+	if len(wiped) > 0 {
+		h.add(h.factsAt(), "the install also wipes %s", strings.Join(wiped, "; "))
+	}
+}
