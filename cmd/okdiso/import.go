@@ -1,0 +1,66 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/spf13/cobra"
+
+	"github.com/okdiso/okdiso/pkg/importer"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+func init() { commands = append(commands, newImportCommand) }
+
+func newImportCommand() *cobra.Command {
+	var (
+		output string
+		force  bool
+		opts   importer.Options
+	)
+	cmd := &cobra.Command{
+		Use:   "import PATH -o FILE",
+		Short: "Turn a hand-written pair or an Ansible inventory into an inventory",
+		Long: `PATH is a folder with install-config.yaml and agent-config.yaml, or an Ansible
+inventory in INI or YAML.
+
+A pair is imported only if the inventory renders back to the same cluster. What
+the short form cannot say stays as networkConfig or installConfig. Secrets go to
+files of mode 0600 beside FILE.
+
+From Ansible, what cannot be known is left as a <gap>, which okdiso lint lists.
+Passwords are never copied.`,
+		Example: `  okdiso import old-install/ -o cluster.yaml
+  okdiso import ansible/hosts.ini -o cluster.yaml`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if output == "" || output == "-" {
+				return usagef("-o must name a file, as secrets are written beside it")
+			}
+			stderr := cmd.ErrOrStderr()
+			result, err := importer.Import(cmd.Context(), args[0], output, opts)
+			if faulty, ok := errors.AsType[*importer.SourceError](err); ok {
+				return errors.Join(faulty.Report.Write(stderr, report.Options{Rules: allRules(), Color: useColor(stderr)}), errFindings)
+			} else if err != nil {
+				return err
+			}
+			if err := result.Write(force); err != nil {
+				return err
+			}
+			for _, f := range result.Files {
+				fmt.Fprintln(cmd.OutOrStdout(), f.Path)
+			}
+			for _, note := range result.Notes {
+				fmt.Fprintln(stderr, note)
+			}
+			fmt.Fprintf(stderr, "Next, run: okdiso lint %s\n", shellescape.Quote(output))
+			return nil
+		},
+	}
+	cmd.Flags().StringVarP(&output, "output", "o", "", "the inventory `FILE` to write")
+	cmd.Flags().BoolVar(&force, "force", false, "replace files that exist")
+	cmd.Flags().BoolVar(&opts.Exact, "exact", false, "keep a pair's networkConfig unless links give the same keyfiles byte for byte")
+	_ = cmd.MarkFlagRequired("output") // fails only for a flag that does not exist
+	return cmd
+}

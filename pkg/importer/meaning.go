@@ -1,0 +1,227 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/netip"
+	"reflect"
+	"slices"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/nmstate"
+	"github.com/okdiso/okdiso/pkg/report"
+)
+
+// compare names the parts of got that mean something else than in want.
+func compare(ctx context.Context, want, got *config.Pair, exact bool) ([]string, error) {
+	patch, err := installPatch(got, want)
+	var keys map[string]json.RawMessage
+	if patch != nil {
+		err = json.Unmarshal(patch, &keys)
+	}
+	differences := slices.Sorted(maps.Keys(keys))
+	check := func(what string, same bool) {
+		if !same {
+			differences = append(differences, what)
+		}
+	}
+	wantNTP, _ := want.NTPSources()
+	gotNTP, _ := got.NTPSources()
+	check("the time servers", slices.Equal(wantNTP, gotNTP))
+	check("rendezvousIP", want.RendezvousIP() == got.RendezvousIP())
+	check("bootArtifactsBaseURL", want.Agent.BootArtifactsBaseURL == got.Agent.BootArtifactsBaseURL)
+
+	wantHosts, gotHosts := want.Hosts(), got.Hosts()
+	check("the number of hosts", len(wantHosts) == len(gotHosts))
+	for i := range min(len(wantHosts), len(gotHosts)) {
+		a, b, of := wantHosts[i], gotHosts[i], " of "+label(wantHosts[i], i)
+		check("the name"+of, a.Hostname == b.Hostname)
+		check("the role"+of, a.Role == b.Role)
+		check("the disk hints"+of, reflect.DeepEqual(hintsOf(a), b.RootDeviceHints))
+		check("the BMC login"+of, a.BMC == b.BMC)
+		check("the network"+of, sameNetwork(ctx, a, b, exact))
+	}
+	return differences, err
+}
+
+// canonical returns install-config with one spelling for each meaning, less
+// what is compared as part of the hosts or the time servers.
+func canonical(p *config.Pair) config.InstallConfig {
+	ic := p.Install
+	ic.Kind, ic.Metadata.CreationTimestamp = "", nil
+	ic.PullSecret, ic.AdditionalTrustBundle = strings.TrimSpace(ic.PullSecret), strings.TrimSpace(ic.AdditionalTrustBundle)
+	ic.SSHKey = strings.Join(keyLines(ic.SSHKey), "\n")
+	if len(ic.ImageDigestSources) == 0 {
+		ic.ImageDigestSources, ic.ImageContentSources = ic.ImageContentSources, nil
+	}
+	if ic.Proxy != nil {
+		ic.Proxy = &config.Proxy{HTTPProxy: strings.TrimSpace(ic.Proxy.HTTPProxy), HTTPSProxy: strings.TrimSpace(ic.Proxy.HTTPSProxy), NoProxy: noProxyOf(p)}
+	}
+
+	n := &ic.Networking
+	n.DeprecatedType, n.DeprecatedMachineCIDR, n.DeprecatedServiceCIDR, n.DeprecatedClusterNetworks = "", netip.Prefix{}, netip.Prefix{}, nil
+	n.ClusterNetwork = slices.Clone(n.ClusterNetwork)
+	for i := range n.ClusterNetwork {
+		n.ClusterNetwork[i].DeprecatedHostSubnetLength = 0
+	}
+
+	ic.ControlPlane, ic.Arbiter, ic.Compute = canonicalPool(ic.ControlPlane, p), canonicalPool(ic.Arbiter, p), slices.Clone(ic.Compute)
+	for i := range ic.Compute {
+		ic.Compute[i] = *canonicalPool(&ic.Compute[i], p)
+	}
+
+	if ic.Platform.Baremetal != nil {
+		b := *ic.Platform.Baremetal
+		b.DeprecatedAPIVIP, b.DeprecatedIngressVIP, b.DeprecatedProvisioningHostIP, b.DeprecatedProvisioningDHCPExternal = "", "", "", false
+		b.APIVIPs, b.IngressVIPs = canonicalAddresses(b.APIVIPs), canonicalAddresses(b.IngressVIPs)
+		if len(p.Agent.Hosts) == 0 {
+			b.Hosts = nil
+		}
+		if len(p.Agent.AdditionalNTPSources) == 0 {
+			b.AdditionalNTPServers = nil
+		}
+		ic.Platform.Baremetal = withoutDefaultProvisioning(b)
+	}
+	return ic
+}
+
+// withoutDefaultProvisioning keeps addresses that nobody wrote out of the patch.
+func withoutDefaultProvisioning(b config.Baremetal) *config.Baremetal {
+	bare := b
+	bare.ProvisioningNetworkCIDR, bare.ClusterProvisioningIP, bare.ProvisioningDHCPRange = netip.Prefix{}, "", ""
+	trial := config.Pair{Install: config.InstallConfig{Platform: config.Platform{Baremetal: &bare}}}
+	if trial.ApplyDefaults(&report.Origins{}); reflect.DeepEqual(trial.Install.Platform.Baremetal, &b) {
+		return &bare
+	}
+	return &b
+}
+
+func canonicalPool(given *config.Pool, p *config.Pair) *config.Pool {
+	if given == nil {
+		return nil
+	}
+	pool := *given
+	pool.Architecture = cmp.Or(pool.Architecture, p.Architecture())
+	if pool.Hyperthreading == "Enabled" {
+		pool.Hyperthreading = ""
+	}
+	pool.Platform = maps.Clone(pool.Platform)
+	maps.DeleteFunc(pool.Platform, func(_ string, settings json.RawMessage) bool { return len(settings) == 0 || string(settings) == "{}" })
+	return &pool
+}
+
+func canonicalAddresses(texts []string) []string {
+	texts = slices.Clone(texts)
+	for i, text := range texts {
+		if addr, err := netip.ParseAddr(text); err == nil {
+			texts[i] = addr.String()
+		}
+	}
+	return texts
+}
+
+func keyLines(keys string) []string {
+	var lines []string
+	for line := range strings.Lines(keys) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func noProxyItems(s string) []string {
+	return strings.FieldsFunc(s, func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+// noProxyOf returns the list as the hosts get it once rendezvousIP is written, as a render does.
+func noProxyOf(p *config.Pair) string {
+	written := *p
+	written.Agent.RendezvousIP = p.RendezvousIP().String()
+	return strings.Join(noProxyItems(written.Proxy().NoProxy), ",")
+}
+
+func hintsOf(h config.Host) config.RootDeviceHints {
+	hints := h.RootDeviceHints
+	if hints.WWNWithExtension != "" && strings.HasPrefix(hints.WWNWithExtension, hints.WWN) {
+		hints.WWN, hints.WWNWithExtension = hints.WWNWithExtension, ""
+	}
+	return hints
+}
+
+// tableOf returns the MAC table in lower case. It names the entries whose name nothing can use.
+func tableOf(h config.Host) []config.Interface {
+	table := slices.Clone(h.Interfaces)
+	var names []string
+	for i := range table {
+		if table[i].Name == "" || h.NetworkConfig == nil && slices.Contains(names, table[i].Name) {
+			table[i].Name = unused(fmt.Sprint("nic", i), names)
+		}
+		table[i].MACAddress, names = strings.ToLower(table[i].MACAddress), append(names, table[i].Name)
+	}
+	return table
+}
+
+// stateOf spells a networkConfig without a value as an empty one.
+func stateOf(h config.Host) *nmstate.State {
+	if data, err := json.Marshal(h.NetworkConfig); h.NetworkConfig != nil && err == nil && string(data) == "null" {
+		return &nmstate.State{}
+	}
+	return h.NetworkConfig
+}
+
+// sameNetwork compares MAC tables and keyfiles. want decides whether the first NIC matters.
+func sameNetwork(ctx context.Context, want, got config.Host, exact bool) bool {
+	a, b := tableOf(want), tableOf(got)
+	// A BMC is registered with the first NIC as the one to boot from.
+	ordered := exact || want.BMC != (config.BMC{})
+	if len(a) != len(b) || ordered && !slices.Equal(a, b) || slices.ContainsFunc(a, func(nic config.Interface) bool { return !slices.Contains(b, nic) }) {
+		return false
+	}
+	wantJSON, wantErr := json.Marshal(stateOf(want))
+	gotJSON, gotErr := json.Marshal(stateOf(got))
+	switch {
+	case want.NetworkConfig == nil || got.NetworkConfig == nil:
+		return want.NetworkConfig == got.NetworkConfig
+	case wantErr == nil && gotErr == nil && jsonpatch.Equal(wantJSON, gotJSON):
+		return true
+	case want.NetworkConfig.Outside() != nil || got.NetworkConfig.Outside() != nil:
+		return false
+	}
+	wantFiles, wantErr := want.NetworkConfig.Keyfiles(ctx)
+	gotFiles, gotErr := got.NetworkConfig.Keyfiles(ctx)
+	return wantErr == nil && gotErr == nil && slices.EqualFunc(wantFiles, gotFiles, func(x, y nmstate.Keyfile) bool {
+		return x == y || !exact && x.Name == y.Name && maps.Equal(effect(x, a), effect(y, b))
+	})
+}
+
+// effect returns a keyfile's settings by "section.key", in a form that is the same for keyfiles that do the same.
+func effect(file nmstate.Keyfile, table []config.Interface) map[string]string {
+	settings, section := map[string]string{}, ""
+	for line := range strings.Lines(file.Content) {
+		if key, value, ok := strings.Cut(strings.TrimSuffix(line, "\n"), "="); ok {
+			settings[section+"."+key] = value
+		} else {
+			section = strings.Trim(line, "[]\n")
+		}
+	}
+	// At boot, a name in the MAC table is replaced with that of the NIC that has the MAC.
+	name := settings["connection.interface-name"]
+	if i := slices.IndexFunc(table, func(nic config.Interface) bool { return nic.Name == name }); i >= 0 && settings["connection.type"] == "802-3-ethernet" {
+		delete(settings, "connection.interface-name")
+		settings["ethernet.mac-address"] = strings.ToUpper(table[i].MACAddress)
+	}
+	if settings["ethernet.cloned-mac-address"] == settings["ethernet.mac-address"] {
+		delete(settings, "ethernet.cloned-mac-address")
+	}
+	if settings["ipv6.method"] == "disabled" {
+		delete(settings, "ipv6.addr-gen-mode")
+	}
+	return settings
+}

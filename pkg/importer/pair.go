@@ -1,0 +1,293 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"path"
+	"slices"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/inventory"
+	"github.com/okdiso/okdiso/pkg/render"
+	"github.com/okdiso/okdiso/pkg/report"
+	"github.com/okdiso/okdiso/pkg/source"
+)
+
+// pairImport drafts an inventory, and trusts nothing in it that it has not rendered and compared.
+type pairImport struct {
+	*Result
+	*draft
+	opts Options
+	pair *config.Pair
+
+	// settled holds the networks whose gateway, routes and DHCP a host relies on.
+	settled map[string]bool
+	// raw and rewritten name the hosts that keep their networkConfig, and those whose keyfiles change in form.
+	raw, rewritten []string
+}
+
+func (r *Result) fromPair(ctx context.Context, dir string, opts Options) (*draft, error) {
+	src, err := source.Load(dir, source.Options{})
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(src.Report.Findings, isError) {
+		return nil, &SourceError{src.Report}
+	}
+	for _, f := range src.Report.Findings {
+		r.notef("%s:%d: %s.", words.Printable(f.File), f.Line, f.Message)
+	}
+	if len(src.Waivers) > 0 {
+		r.notef("Comments are not carried over. List the rules that they waive under ignore.")
+	}
+	r.inputs = src.Files
+
+	p := &pairImport{Result: r, draft: &draft{APIVersion: inventory.APIVersion}, opts: opts, pair: src.Pair, settled: map[string]bool{}}
+	p.cluster()
+	p.site()
+	p.machineNetworks()
+	p.hosts(ctx)
+	p.rendezvous()
+	p.shorten()
+	if err := p.patch(); err != nil {
+		return nil, err
+	}
+	if err := p.verify(ctx); err != nil {
+		return nil, err
+	}
+	p.moveToFiles()
+	return p.draft, nil
+}
+
+// render loads the draft as a user's file is loaded. It must not name files yet.
+func (d *draft) render() (*config.Pair, []report.Finding, error) {
+	text, err := d.yaml()
+	if err != nil {
+		return nil, nil, err
+	}
+	var origins report.Origins
+	loaded := inventory.Parse(source.InventoryFile, text, &origins)
+	if loaded.Inventory == nil {
+		return nil, nil, fmt.Errorf("the pair does not fit in an inventory: %s", loaded.Report.Findings[0].Message)
+	}
+	pair, findings := render.Pair(loaded.Inventory, &origins)
+	return pair, append(loaded.Report.Findings, findings...), nil
+}
+
+func (p *pairImport) cluster() {
+	ic := &p.pair.Install
+	p.Name, p.BaseDomain, p.Platform = ic.Metadata.Name, ic.BaseDomain, "none"
+	if p.pair.Architecture() == "arm64" {
+		p.Architecture = "arm64"
+	}
+	if b := ic.Platform.Baremetal; b != nil {
+		p.Platform, p.APIVIPs, p.IngressVIPs = "baremetal", b.APIVIPs, b.IngressVIPs
+		if !p.pair.ManagedVIPs() && len(b.APIVIPs) > 0 {
+			p.LoadBalancer, p.APIVIPs, p.IngressVIPs = &loadBalancer{b.APIVIPs, b.IngressVIPs}, nil, nil
+		}
+	}
+}
+
+func (p *pairImport) site() {
+	ic := &p.pair.Install
+	p.NTP, _ = p.pair.NTPSources()
+	p.Mirrors, _ = p.pair.Mirrors()
+	p.FIPS, p.BootArtifactsBaseURL, p.MinimalISO = ic.FIPS, p.pair.Agent.BootArtifactsBaseURL, p.pair.Agent.MinimalISO
+	p.SSHKeys, p.TrustBundle = keyLines(ic.SSHKey), text(ic.AdditionalTrustBundle)
+	if secret := strings.TrimSpace(ic.PullSecret); secret != config.DummyPullSecret {
+		p.PullSecret = &inventory.Text{Value: secret}
+	}
+	if proxy := ic.Proxy; proxy != nil {
+		p.Proxy = &inventory.Proxy{HTTPProxy: text(proxy.HTTPProxy), HTTPSProxy: text(proxy.HTTPSProxy), NoProxy: noProxyItems(proxy.NoProxy)}
+		if p.pair.Agent.RendezvousIP == "" && noProxyOf(p.pair) != proxy.NoProxy {
+			p.notef("noProxy gains the machine network, as it does whenever the rendezvous address is written.")
+		}
+	}
+}
+
+func text(s string) *inventory.Text {
+	if s = strings.TrimSpace(s); s == "" {
+		return nil
+	}
+	return &inventory.Text{Value: s}
+}
+
+// machineNetworks takes neighbours of different families for the two halves of one network.
+func (p *pairImport) machineNetworks() {
+	for _, cidr := range p.pair.MachineNetworks() {
+		if last := len(p.Networks) - 1; last >= 0 {
+			if n := &p.Networks[last].Value; len(n.CIDR) == 1 && strings.Contains(n.CIDR[0], ":") != cidr.Addr().Is6() {
+				n.CIDR = append(n.CIDR, cidr.Masked().String())
+				continue
+			}
+		}
+		p.Networks = append(p.Networks, named(unused("lan", p.Networks.Names()), network{CIDR: list{cidr.Masked().String()}, Machine: true}))
+	}
+
+	// What the ranges default to is the renderer's business.
+	defaults, _, err := (&draft{APIVersion: p.APIVersion, Networks: p.Networks}).render()
+	want := canonical(p.pair).Networking
+	if err != nil || !slices.Equal(defaults.Install.Networking.ClusterNetwork, want.ClusterNetwork) {
+		for _, n := range want.ClusterNetwork {
+			p.ClusterNetworks = append(p.ClusterNetworks, inventory.ClusterNetwork{CIDR: n.CIDR, HostPrefix: n.HostPrefix})
+		}
+	}
+	if err != nil || !slices.Equal(defaults.Install.Networking.ServiceNetwork, want.ServiceNetwork) {
+		p.ServiceNetworks = textsOf(want.ServiceNetwork)
+	}
+}
+
+func (p *pairImport) hosts(ctx context.Context) {
+	listed := p.pair.Hosts()
+	allDHCP := !slices.ContainsFunc(listed, func(h config.Host) bool { return h.NetworkConfig != nil })
+	for i := 0; allDHCP && i < len(p.Networks); i++ {
+		p.Networks[i].Value.DHCP = true
+	}
+	for i, in := range listed {
+		h := host{Name: in.Hostname, Settings: inventory.Settings{Role: cmp.Or(in.Role, inventory.AutoRole), RootDevice: rootDevice(hintsOf(in))}}
+		if hintsOf(in) != in.RootDeviceHints {
+			p.notef("wwnWithExtension became wwn, which is how the agent installer takes it.")
+		}
+		for _, nic := range tableOf(in) {
+			h.MACs = append(h.MACs, named(nic.Name, list{nic.MACAddress}))
+		}
+		if b := in.BMC; b != (config.BMC{}) {
+			h.BMC = &inventory.BMC{Address: b.Address, Username: b.Username, Password: text(b.Password), DisableCertificateVerification: b.DisableCertificateVerification}
+		}
+		switch {
+		case in.NetworkConfig == nil && !allDHCP:
+			h.Links = inventory.Ordered[inventory.Link]{}
+		case in.NetworkConfig != nil && !p.lift(ctx, &h, in, label(in, i)):
+			h.NetworkConfig, p.raw = stateOf(in), append(p.raw, label(in, i))
+		}
+		p.Hosts = append(p.Hosts, h)
+	}
+	if len(p.raw) > 0 {
+		p.notef("Raw networkConfig is kept for %s, as links would give other keyfiles.", words.Some(p.raw))
+	}
+	if len(p.rewritten) > 0 {
+		p.notef("The keyfiles of %s change in form only, such as a NIC that is now matched by its MAC. --exact keeps them byte for byte.", words.Some(p.rewritten))
+	}
+}
+
+func label(h config.Host, index int) string {
+	return cmp.Or(words.Printable(h.Hostname), fmt.Sprint("host ", index+1))
+}
+
+// rendezvous writes nothing for the default, else a host's name, else the address.
+func (p *pairImport) rendezvous() {
+	want, listed := p.pair.RendezvousIP(), p.pair.Hosts()
+	if p.Rendezvous = p.pair.Agent.RendezvousIP; !want.IsValid() {
+		return
+	}
+	p.Rendezvous = want.String()
+	i := slices.IndexFunc(listed, func(h config.Host) bool {
+		return slices.ContainsFunc(h.Addresses(), func(a netip.Prefix) bool { return a.Addr() == want })
+	})
+	if i < 0 {
+		return
+	}
+	// Only the hosts up to this one can take its place.
+	trial := *p.draft
+	trial.Hosts = p.Hosts[:i+1]
+	firstMaster := slices.IndexFunc(listed, func(h config.Host) bool { return h.Role == config.Master })
+	for _, name := range []string{listed[i].Hostname, ""} {
+		trial.Rendezvous = name
+		if got, _, err := trial.render(); err == nil && got.Agent.RendezvousIP == want.String() && (name != "" || firstMaster <= i) {
+			p.Rendezvous = name
+		}
+	}
+}
+
+// patch puts whatever else install-config says into installConfig.
+func (p *pairImport) patch() error {
+	got, _, err := p.render()
+	if err != nil {
+		return err
+	}
+	p.InstallConfig, err = installPatch(got, p.pair)
+	return err
+}
+
+// installPatch returns nil if the two mean the same.
+func installPatch(from, to *config.Pair) (json.RawMessage, error) {
+	before, err := json.Marshal(canonical(from))
+	if err != nil {
+		return nil, err
+	}
+	after, err := json.Marshal(canonical(to))
+	if err != nil {
+		return nil, err
+	}
+	patch, err := jsonpatch.CreateMergePatch(before, after)
+	if string(patch) == "{}" {
+		return nil, nil
+	}
+	return patch, err
+}
+
+// verify refuses a draft that does not render to what was imported.
+func (p *pairImport) verify(ctx context.Context) error {
+	got, findings, err := p.render()
+	if err != nil {
+		return err
+	}
+	differences, err := compare(ctx, p.pair, got, p.opts.Exact)
+	if err != nil || len(differences) == 0 {
+		return err
+	}
+	cause := ""
+	if i := slices.IndexFunc(findings, isError); i >= 0 {
+		cause = " (" + findings[i].Message + ")"
+	}
+	return fmt.Errorf("an inventory would change %s%s: correct what `okdiso lint` finds in the pair, then import it again", words.Some(differences), cause)
+}
+
+// moveToFiles takes secrets, certificates and manifests out of the inventory.
+func (p *pairImport) moveToFiles() {
+	secret := func(t *inventory.Text, name string) {
+		if t.Content() != "" {
+			t.File = p.addFile(name, 0o600, []byte(t.Value+"\n"))
+		}
+	}
+	secret(p.PullSecret, "pull-secret.json")
+	if p.Proxy != nil && strings.Contains(p.Proxy.HTTPProxy.Content(), "@") {
+		secret(p.Proxy.HTTPProxy, "http-proxy.txt")
+	}
+	if p.Proxy != nil && strings.Contains(p.Proxy.HTTPSProxy.Content(), "@") {
+		secret(p.Proxy.HTTPSProxy, "https-proxy.txt")
+	}
+	passwords := map[string]string{}
+	for _, h := range p.Hosts {
+		if h.BMC == nil || h.BMC.Password == nil {
+			continue
+		}
+		password := h.BMC.Password
+		if password.File = passwords[password.Value]; password.File == "" {
+			secret(password, fmt.Sprintf("bmc-password-%d.txt", len(passwords)+1))
+			passwords[password.Value] = password.File
+		}
+	}
+	if len(p.Files) > 1 {
+		p.notef("Secrets are in files of mode 0600 beside the inventory. Keep those out of version control.")
+	}
+	if patch := string(p.InstallConfig); strings.Contains(patch, `"password":`) || strings.Contains(p.pair.Install.SSHKey, "PRIVATE KEY") {
+		p.Files[0].Mode = 0o600
+		p.notef("The inventory holds a secret that no file can take, so it has mode 0600. Keep it out of version control.")
+	}
+
+	if p.TrustBundle != nil {
+		p.TrustBundle.File = p.addFile("ca.pem", 0o644, []byte(p.TrustBundle.Value+"\n"))
+	}
+	for _, m := range p.pair.Manifests {
+		// A manifest may be a Secret.
+		p.Manifests = append(p.Manifests, p.addFile(path.Join("manifests", m.Name), 0o600, m.Data))
+	}
+}
