@@ -25,6 +25,8 @@ type device struct {
 	Name, KName, PKName, Type, Size, RM, Rota, Tran         field
 	WWN, Serial, HCTL, Model, Vendor, PTType, FSType, Label field
 	Number                                                  field `json:"maj:min"`
+	MountPoint                                              field
+	MountPoints                                             []field
 	Children                                                []*device
 }
 
@@ -223,6 +225,11 @@ func (d *device) contents(list []string) []string {
 		add(fmt.Sprintf("%s (%s)", d.FSType, d.Label))
 	} else {
 		add(string(d.FSType))
+	}
+	for _, at := range append([]field{d.MountPoint}, d.MountPoints...) {
+		if at != "" {
+			add("mounted on " + string(at))
+		}
 	}
 	for _, child := range d.Children {
 		if child != nil {

@@ -23,7 +23,7 @@ func (f *Facts) WriteTable(w io.Writer) error {
 		d, blank := &f.Disks[i], "unknown"
 		if f.udev {
 			// Without udev, lsblk shows contents only to root, and not always then.
-			blank = "empty"
+			blank = "none found"
 		}
 		fmt.Fprintf(out, "%s\t%d GB\t%s\t%s\t%s\n", words.Printable(d.Path), d.Gigabytes(), words.Printable(cmp.Or(d.Model, "-")),
 			words.Printable(cmp.Or(strings.Join(d.Contents, ", "), blank)), words.Printable(d.notes()))

@@ -101,7 +101,7 @@ func (m machine) find(names lab.Setting) (string, *yamldoc.Node) {
 	for _, scope := range m.scopes {
 		for i, name := range candidates {
 			keys := strings.Split(name, ".")
-			n := scope[keys[0]].Get(keys[1:]...)
+			n := cmp.Or(scope[keys[0]], scope[strings.ToUpper(keys[0])]).Get(keys[1:]...)
 			switch {
 			case n == nil || n.Kind == yamldoc.Map && name != "rootDeviceHints":
 			case n.Kind == yamldoc.Null || n.Kind == yamldoc.Scalar && n.Text == "":

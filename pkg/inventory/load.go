@@ -63,7 +63,8 @@ func (l *loader) load(path string, data []byte) *Inventory {
 	}
 	l.origins.Mount(Path, rest)
 
-	hosts := slices.Concat(rest.Get("hosts").AsList(), l.tableHosts(rest.Get("hostsFile")))
+	listed := rest.Get("hosts").AsList()
+	hosts := slices.Concat(listed, l.tableHosts(rest.Get("hostsFile"), inv, len(listed)))
 	if len(hosts) > config.MaxHosts {
 		l.errorAt(hosts[config.MaxHosts].Origin(), yamldoc.RuleLimit, fmt.Sprintf("the cluster has more than %d hosts", config.MaxHosts), "Check that this is the right file.")
 		return nil

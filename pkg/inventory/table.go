@@ -25,7 +25,8 @@ type hostTable struct {
 }
 
 // tableHosts returns a mapping for each row of the table that name names. name may be nil.
-func (l *loader) tableHosts(name *yamldoc.Node, inv *Inventory) []*yamldoc.Node {
+// first is the index that the first row gets among the hosts.
+func (l *loader) tableHosts(name *yamldoc.Node, inv *Inventory, first int) []*yamldoc.Node {
 	if name == nil || name.Kind == yamldoc.Null {
 		return nil
 	}
@@ -37,9 +38,13 @@ func (l *loader) tableHosts(name *yamldoc.Node, inv *Inventory) []*yamldoc.Node 
 	}
 	hosts := make([]*yamldoc.Node, 0, len(rows))
 	for _, row := range rows {
-		if r := (tableRow{t, row}); r.isHost() {
+		if r := (tableRow{t, row, Path.Key("hosts").Index(first + len(hosts))}); r.isHost() {
 			hosts = append(hosts, r.host())
 		}
+	}
+	if len(hosts) == 0 {
+		l.errorAt(t.file.At(1, 1), ruleInvalid, "the table has a header, but no hosts", "Add a row for each host, or remove hostsFile.")
+		l.origins.MarkUnread(Path.Key("hosts"))
 	}
 	return hosts
 }
@@ -83,7 +88,7 @@ func (r tableRow) isHost() bool {
 	switch {
 	case known == 0 || strings.HasPrefix(r.Cell(0).Text, "#") && !isRowNumber(r.Cell(0).Text) || strings.HasPrefix(name, "#"):
 		return false
-	case r.Filled() == 1 && strings.Contains(name, " ") && !strings.ContainsAny(name, ",;\t|"):
+	case r.Filled() == 1 && (strings.Contains(name, " ") && !strings.ContainsAny(name, ",;\t|") || strings.HasPrefix(name, "```")):
 		return false
 	}
 	return !lab.IsHelper(r.text(r.column(lab.Role))) && (!lab.IsHelper(group) || r.inv.Groups.Get(spelling(group, r.inv.Groups.Names())) != nil)

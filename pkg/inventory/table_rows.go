@@ -18,6 +18,7 @@ import (
 type tableRow struct {
 	*hostTable
 	table.Row
+	path report.Path
 }
 
 // text returns "" for the marks that people put in a cell that has no value.
@@ -209,6 +210,9 @@ func (r tableRow) checkNotNumber(c column) {
 		severity, message = report.Warning, r.label(c)+" has only zeros after its 15th digit, as if a spreadsheet had rounded it"
 	default:
 		return
+	}
+	if severity == report.Error {
+		r.origins.MarkUnread(r.path.Key("rootDevice"))
 	}
 	r.report.Findings = append(r.report.Findings, r.at(c).Finding("root-device-coerced", severity, message, "Format the column as text, then enter the value again from the disk."))
 }

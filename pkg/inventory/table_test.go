@@ -54,6 +54,7 @@ var hostTables = []struct{ name, text, want string }{
 	{"labels and site columns", "hostname,bmc_ip,bmc_password,mac,ip_address,netmask,gateway,nameservers,labels\nm,10.5.0.9,pw,525400000001,10.0.0.9,255.255.0.0,10.0.0.1,10.0.0.2,type=cp", tableHost},
 	{"a plainer column wins", "name,hostname,address,ip,provision_mac,mac\nServer 1,m,Room 4,10.0.0.9,x,52-54-00-00-00-01", tableHost},
 	{"rows that are no hosts", tableStart + "notes\nControl plane" + tableRow1 + "\n#old,master\nb,bastion,,10.0.0.2\n,,,,spare\n" + tableStart + "notes", tableHost},
+	{"a code fence", "```csv\n" + tableStart + tableRow1 + "\n```", tableHost},
 	{"a group", "name,group,mac,ip,serial,wwn\nm,Masters," + tableMAC + ",10.0.0.9,007,n/a", tableHost + " serial 007"},
 	{"a mask on the address", "name,mac,ip\nm," + tableMAC + ",10.0.0.9 / 255.255.0.0", strings.Replace(tableHost, "9 0", "9 16", 1)},
 	{"a NIC's name", tableStart + "nic" + tableRow1 + "eno1", strings.Replace(tableHost, "nic0", "eno1", 1)},
@@ -67,6 +68,7 @@ var hostTables = []struct{ name, text, want string }{
 	},
 
 	{"no header", "m,master", "hosts:1:1 error inventory-invalid: the table has no header: no row names a name column and one more that okdiso knows"},
+	{"no hosts", tableStart, "hosts:1:1 error inventory-invalid: the table has a header, but no hosts"},
 	{"a near miss", tableStart + "seriall,rack,bmc mac" + tableRow1, `hosts:1:5 warning table-column-unknown: the column "seriall" (E1) is ignored`},
 	{"a chassis serial", tableStart + "Serial number" + tableRow1, `hosts:1:5 warning table-column-unknown: the column "Serial number" (E1) is ignored`},
 	{"a column twice", tableStart + "MAC address" + tableRow1, `hosts:1:5 error inventory-invalid: the columns "mac" (C1) and "MAC address" (E1) mean the same`},

@@ -109,7 +109,7 @@ var (
 	yamlStart = regexp.MustCompile(`^\s*(---|%YAML|\{|- |["']?[\w.-]+["']?\s*:(\s|$))`)
 )
 
-// Parse reads an inventory, and tells its format from its first line.
+// Parse reads an inventory, and tells its format from its name or its first line.
 func Parse(name string, data []byte) (*Inventory, error) {
 	inv := &Inventory{Files: []string{name}, hosts: map[string]*Host{}, groups: map[string]*group{}}
 	inv.group("all")
@@ -119,7 +119,7 @@ func Parse(name string, data []byte) (*Inventory, error) {
 		err = fmt.Errorf("%s is encrypted: import a copy made with ansible-vault decrypt", name)
 	case bytes.IndexByte(data, 0) >= 0:
 		err = fmt.Errorf("%s is not text: an Ansible inventory is INI or YAML, and a spreadsheet goes in an inventory's hostsFile", name)
-	case yamlStart.Match(comments.ReplaceAll(data, nil)):
+	case filepath.Ext(name) == ".yml" || filepath.Ext(name) == ".yaml" || yamlStart.Match(comments.ReplaceAll(data, nil)):
 		err = inv.parseYAML(name, data)
 	default:
 		err = inv.parseINI(name, string(data))
