@@ -16,7 +16,7 @@ const (
 
 var (
 	subdomain       = regexp.MustCompile(`^` + label + `(\.` + label + `)*$`)
-	serviceHostname = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,62}(\.[a-z0-9-]{1,63})*$`)
+	serviceHostname = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*(\.[a-z0-9-]+)*$`)
 	dottedDecimal   = regexp.MustCompile(`([0-9]+\.){3}[0-9]+`)
 	localhost       = regexp.MustCompile(`^localhost[46]?(\.localdomain[46]?)?$`)
 )

@@ -10,7 +10,7 @@ const releaseAt = extras + "/release"
 
 var (
 	releaseTag = regexp.MustCompile(`^[0-9]+\.[0-9]+\.[0-9]+-[\w.-]+$`)
-	pullSpec   = regexp.MustCompile(`^` + repository + `(:\w[\w.-]{0,127}|(:\w[\w.-]{0,127})?@sha256:[0-9a-f]{64})$`)
+	pullSpec   = regexp.MustCompile(`^` + repository + `(:\w[\w.-]*|(:\w[\w.-]*)?@sha256:[0-9a-f]{64})$`)
 )
 
 var releaseRules = []rule{

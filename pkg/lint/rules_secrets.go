@@ -23,7 +23,7 @@ const (
 
 var (
 	supportedKey = regexp.MustCompile(`^(ssh-rsa|ssh-ed25519|ssh-dss|ecdsa-sha2-nistp(256|384|521)) [0-9A-Za-z+/]+={0,3}( .*)?$`)
-	registryName = regexp.MustCompile(`^[\w.:\[\]/-]{1,100}$`)
+	registryName = regexp.MustCompile(`^[\w.:\[\]/-]+$`)
 )
 
 // No message here quotes a value: a mistake can put a secret anywhere.

@@ -71,7 +71,7 @@ func resolve(s string) (string, Type) {
 	if u, err := strconv.ParseUint(digits, 0, 64); err == nil {
 		return strconv.FormatUint(u, 10), Int
 	}
-	if f, err := strconv.ParseFloat(digits, 64); err == nil && decimal.MatchString(s) {
+	if f, err := strconv.ParseFloat(digits, 64); err == nil && decimal.MatchString(digits) {
 		// The installer's library prints floats with single precision.
 		return strconv.FormatFloat(f, 'g', -1, 32), Float
 	}
