@@ -15,8 +15,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/source"
 )
 
-func init() { commands = append(commands, newBastionCommand) }
-
 func newBastionCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bastion dnsmasq|bind|haproxy SOURCE",

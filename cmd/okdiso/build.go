@@ -13,8 +13,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/source"
 )
 
-func init() { commands = append(commands, newBuildCommand) }
-
 func newBuildCommand() *cobra.Command {
 	var (
 		opts   build.Options

@@ -12,8 +12,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/release"
 )
 
-func init() { commands = append(commands, newCacheCommand) }
-
 func newCacheCommand() *cobra.Command {
 	var flags cacheFlags
 	cmd := &cobra.Command{

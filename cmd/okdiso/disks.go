@@ -12,8 +12,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/disks"
 )
 
-func init() { commands = append(commands, newDisksCommand) }
-
 func newDisksCommand() *cobra.Command {
 	var format string
 	cmd := &cobra.Command{

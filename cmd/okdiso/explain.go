@@ -14,8 +14,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/report"
 )
 
-func init() { commands = append(commands, newExplainCommand) }
-
 func newExplainCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "explain [RULE]",

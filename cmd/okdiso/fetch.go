@@ -8,8 +8,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/config"
 )
 
-func init() { commands = append(commands, newFetchCommand) }
-
 func newFetchCommand() *cobra.Command {
 	var (
 		flags                    cacheFlags

@@ -26,10 +26,14 @@ func (f *reportFlags) register(cmd *cobra.Command) {
 	}
 	choiceFlag(cmd, &f.format, "format", "output format", formats...)
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "fail on warnings too")
-	cmd.Flags().StringSliceVar(&f.ignore, "ignore", nil, "waive a `RULE`; repeat it, or separate ids with commas")
+	ignoreFlag(cmd, &f.ignore)
+}
+
+func ignoreFlag(cmd *cobra.Command, ids *[]string) {
+	cmd.Flags().StringSliceVar(ids, "ignore", nil, "waive a `RULE`; repeat it, or separate ids with commas")
 	_ = cmd.RegisterFlagCompletionFunc("ignore", completeRule) // fails only for a flag that does not exist
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		for _, id := range f.ignore {
+		for _, id := range *ids {
 			if _, err := findRule(id); err != nil {
 				return err
 			}

@@ -8,16 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/okdiso/okdiso/pkg/importer"
-	"github.com/okdiso/okdiso/pkg/report"
 )
-
-func init() { commands = append(commands, newImportCommand) }
 
 func newImportCommand() *cobra.Command {
 	var (
 		output string
 		force  bool
-		opts   importer.Options
 	)
 	cmd := &cobra.Command{
 		Use:   "import PATH -o FILE",
@@ -39,9 +35,9 @@ Passwords are never copied.`,
 				return usagef("-o must name a file, as secrets are written beside it")
 			}
 			stderr := cmd.ErrOrStderr()
-			result, err := importer.Import(cmd.Context(), args[0], output, opts)
+			result, err := importer.Import(cmd.Context(), args[0], output)
 			if faulty, ok := errors.AsType[*importer.SourceError](err); ok {
-				return errors.Join(faulty.Report.Write(stderr, report.Options{Rules: allRules(), Color: useColor(stderr)}), errFindings)
+				return printFindings(cmd, faulty.Report, true)
 			} else if err != nil {
 				return err
 			}
@@ -60,7 +56,6 @@ Passwords are never copied.`,
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the inventory `FILE` to write")
 	cmd.Flags().BoolVar(&force, "force", false, "replace files that exist")
-	cmd.Flags().BoolVar(&opts.Exact, "exact", false, "keep a pair's networkConfig unless links give the same keyfiles byte for byte")
 	_ = cmd.MarkFlagRequired("output") // fails only for a flag that does not exist
 	return cmd
 }

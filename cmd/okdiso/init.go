@@ -15,8 +15,6 @@ import (
 	"github.com/okdiso/okdiso/schemas"
 )
 
-func init() { commands = append(commands, newInitCommand) }
-
 //go:embed templates
 var templates embed.FS
 

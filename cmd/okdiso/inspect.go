@@ -11,8 +11,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/inspect"
 )
 
-func init() { commands = append(commands, newInspectCommand) }
-
 func newInspectCommand() *cobra.Command {
 	var format, extract string
 	cmd := &cobra.Command{

@@ -8,8 +8,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/lint"
 )
 
-func init() { commands = append(commands, newLintCommand) }
-
 var releaseVersion = regexp.MustCompile(`^[0-9]+\.[0-9]+(\.[0-9]+\S*)?$`)
 
 func newLintCommand() *cobra.Command {

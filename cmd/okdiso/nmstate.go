@@ -10,8 +10,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/report"
 )
 
-func init() { commands = append(commands, newNmstateCommand) }
-
 func newNmstateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "nmstate",
@@ -49,11 +47,8 @@ func generateKeyfiles(cmd *cobra.Command, path string) error {
 
 	// Only for the installer, whose boot script renames NICs, may a name be longer than the kernel allows.
 	state, findings := nmstate.Read(name, in, nmstate.Options{LogicalNames: calledAsNmstatectl()})
-	if len(findings) > 0 {
-		rep := report.Report{Findings: findings}
-		if err := rep.Write(cmd.ErrOrStderr(), report.Options{Color: useColor(cmd.ErrOrStderr())}); err != nil {
-			return err
-		}
+	if err := printFindings(cmd, report.Report{Findings: findings}, false); err != nil {
+		return err
 	}
 	if state == nil {
 		return refuse("InvalidArgument: no keyfiles were made from " + name)

@@ -11,8 +11,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/report"
 )
 
-func init() { commands = append(commands, newPlanCommand) }
-
 type planFlags struct {
 	dir, format     string
 	force, exitCode bool
@@ -42,18 +40,12 @@ secret.`,
 	cmd.Flags().StringVarP(&f.dir, "output", "o", "", "write nodes-config.yaml for the workers that join into `DIR`")
 	cmd.Flags().BoolVar(&f.force, "force", false, "replace a nodes-config.yaml that differs")
 	cmd.Flags().BoolVar(&f.exitCode, "exit-code", false, "exit with 1 if anything changed")
-	cmd.Flags().StringSliceVar(&f.ignore, "ignore", nil, "waive a lint `RULE`; repeat it, or separate ids with commas")
-	_ = cmd.RegisterFlagCompletionFunc("ignore", completeRule) // fails only for a flag that does not exist
+	ignoreFlag(cmd, &f.ignore)
 	_ = cmd.MarkFlagDirname("output")
 	return cmd
 }
 
 func (f *planFlags) run(cmd *cobra.Command, oldPath, newPath string) error {
-	for _, id := range f.ignore {
-		if _, err := findRule(id); err != nil {
-			return err
-		}
-	}
 	before, err := f.load(cmd, oldPath, false)
 	if err != nil {
 		return err
@@ -96,7 +88,7 @@ func (f *planFlags) load(cmd *cobra.Command, path string, isNew bool) (*plan.Sid
 	if err != nil {
 		return nil, err
 	}
-	rep := lint.Check(side.Source, lint.Options{Ignore: f.ignore})
+	rep := lint.Check(side.Source, lintOptions(f.ignore...))
 	unreadable := slices.DeleteFunc(slices.Clone(rep.Findings), func(finding report.Finding) bool {
 		return finding.Severity != report.Error || !slices.Contains(side.Source.Report.Findings, finding)
 	})
@@ -104,17 +96,6 @@ func (f *planFlags) load(cmd *cobra.Command, path string, isNew bool) (*plan.Sid
 	if rep.Skipped = nil; !isNew {
 		rep.Findings = unreadable
 	}
-	if len(rep.Findings) == 0 {
-		return side, nil
-	}
-	stderr := cmd.ErrOrStderr()
-	if err := rep.Write(stderr, report.Options{Rules: lint.Rules(), Color: useColor(stderr)}); err != nil {
-		return nil, err
-	}
 	// A build passed lint under its source's waivers, which its folder does not keep.
-	if len(unreadable) > 0 || rep.Failed(false) && (!side.Built || f.dir != "") {
-		return nil, errFindings
-	}
-	fmt.Fprintln(stderr)
-	return side, nil
+	return side, printFindings(cmd, rep, len(unreadable) > 0 || rep.Failed(false) && (!side.Built || f.dir != ""))
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/source"
 )
 
-func init() { commands = append(commands, newPreflightCommand) }
-
 func newPreflightCommand() *cobra.Command {
 	var (
 		out       reportFlags

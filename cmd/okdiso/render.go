@@ -8,8 +8,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/source"
 )
 
-func init() { commands = append(commands, newRenderCommand) }
-
 func newRenderCommand() *cobra.Command {
 	var (
 		dir   string

@@ -13,9 +13,6 @@ import (
 // version is set by the linker in release builds.
 var version string
 
-// commands holds the constructor that each command's file adds.
-var commands []func() *cobra.Command
-
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "okdiso",
@@ -27,9 +24,19 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
+	// The help lists the commands in the order of an install.
+	cobra.EnableCommandSorting = false
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
 	}
+	group("Describe:", newInitCommand(), newImportCommand(), newDisksCommand())
+	group("Check:", newLintCommand(), newExplainCommand(), newBastionCommand(), newPreflightCommand())
+	group("Install:", newRenderCommand(), newBuildCommand(), newWaitCommand(), newPlanCommand())
+	group("Tools:", newInspectCommand(), newFetchCommand(), newCacheCommand(), newNmstateCommand())
 	return root
 }
 

@@ -12,25 +12,30 @@ import (
 )
 
 // loadSource loads and lints a source for a command that goes on to use it.
-// Findings go to stderr, since stdout is for that command's result.
 func loadSource(cmd *cobra.Command, path string, opts source.Options) (*source.Source, error) {
 	src, err := source.Load(path, opts)
 	if err != nil {
 		return nil, err
 	}
 	rep := lint.Check(src, lintOptions())
+	return src, printFindings(cmd, rep, rep.Failed(false))
+}
+
+// printFindings writes to stderr, since stdout is for the command's own result.
+// With stop it returns errFindings.
+func printFindings(cmd *cobra.Command, rep report.Report, stop bool) error {
 	if len(rep.Findings) == 0 {
-		return src, nil
+		return nil
 	}
 	stderr := cmd.ErrOrStderr()
 	if err := rep.Write(stderr, report.Options{Rules: lint.Rules(), Color: useColor(stderr)}); err != nil {
-		return nil, err
+		return err
 	}
-	if rep.Failed(false) {
-		return nil, errFindings
+	if stop {
+		return errFindings
 	}
 	fmt.Fprintln(stderr)
-	return src, nil
+	return nil
 }
 
 func lintOptions(ignore ...string) lint.Options {

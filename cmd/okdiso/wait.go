@@ -16,8 +16,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/wait"
 )
 
-func init() { commands = append(commands, newWaitCommand) }
-
 func newWaitCommand() *cobra.Command {
 	var (
 		goal    string

@@ -9,7 +9,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/okdiso/okdiso/pkg/importer"
 	"github.com/okdiso/okdiso/pkg/source"
 )
 
@@ -17,7 +16,7 @@ func TestAnsibleInventories(t *testing.T) {
 	for name, gaps := range map[string]int{"lab.ini": 5, "lab.yml": 0, "helper-vars.yml": 0} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join("testdata", name)
-			result := imported(t, path, importer.Options{})
+			result := imported(t, path)
 			if diff := cmp.Diff(string(must(os.ReadFile(path+".want"))(t)), string(result.Files[0].Data)); diff != "" {
 				t.Error(diff)
 			}
@@ -54,7 +53,7 @@ func TestAnsibleHosts(t *testing.T) {
 		{"a pull secret", "[sno]\na pull_secret_path=~/pull.json\n", `pullSecret: {file: "~/pull.json"}`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			got := string(imported(t, write(t, t.TempDir(), "hosts", c.ini), importer.Options{}).Files[0].Data)
+			got := string(imported(t, write(t, t.TempDir(), "hosts", c.ini)).Files[0].Data)
 			if !strings.Contains(got, c.want) {
 				t.Errorf("no %q in\n%s", c.want, got)
 			}

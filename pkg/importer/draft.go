@@ -40,6 +40,7 @@ type draft struct {
 	PullSecret           *inventory.Text  `json:"pullSecret,omitempty"`
 	Manifests            list             `json:"manifests,omitempty"`
 
+	MatchNICs     string                                `json:"matchNICs,omitempty"`
 	Networks      inventory.Ordered[network]            `json:"networks"`
 	Groups        inventory.Ordered[inventory.Settings] `json:"groups,omitempty"`
 	Hosts         []host                                `json:"hosts,omitempty"`

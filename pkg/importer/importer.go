@@ -3,6 +3,7 @@
 package importer
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,16 +14,10 @@ import (
 	"strings"
 
 	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/disk"
 	"github.com/okdiso/okdiso/pkg/internal/textfile"
 	"github.com/okdiso/okdiso/pkg/report"
 )
-
-// Options adjusts an import.
-type Options struct {
-	// Exact keeps a host's raw networkConfig unless links give the same keyfiles
-	// byte for byte. Otherwise keyfiles that do the same are enough.
-	Exact bool
-}
 
 // File is a file to write.
 type File struct {
@@ -53,7 +48,7 @@ func isError(f report.Finding) bool { return f.Severity == report.Error }
 
 // Import reads the pair or the Ansible inventory at path, and returns the files
 // of an inventory that is to be at output.
-func Import(ctx context.Context, path, output string, opts Options) (*Result, error) {
+func Import(ctx context.Context, path, output string) (*Result, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, textfile.Cause(err))
@@ -67,7 +62,7 @@ func Import(ctx context.Context, path, output string, opts Options) (*Result, er
 	case info.IsDir() && !exists(filepath.Join(path, config.InstallFile)) && !exists(filepath.Join(path, config.AgentFile)):
 		err = fmt.Errorf("%s holds no %s: name the folder of a pair, or an Ansible inventory file", path, config.InstallFile)
 	case info.IsDir() || isPairFile(path):
-		d, err = r.fromPair(ctx, path, opts)
+		d, err = r.fromPair(ctx, path)
 	default:
 		d, err = r.fromAnsible(path)
 	}
@@ -141,16 +136,5 @@ func (f File) write() error {
 	if err := os.MkdirAll(filepath.Dir(f.Path), 0o755); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(f.Path), ".okdiso-*")
-	if err != nil {
-		return err
-	}
-	_, err = temp.Write(f.Data)
-	if err = errors.Join(err, temp.Chmod(f.Mode), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), f.Path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(temp.Name()))
-	}
-	return nil
+	return disk.Write(f.Path, bytes.NewReader(f.Data), f.Mode)
 }

@@ -13,8 +13,8 @@ import (
 )
 
 // lift gives a host links and addresses in place of its networkConfig, if they
-// do the same. It guesses freely, since the guess is rendered and compared.
-func (p *pairImport) lift(ctx context.Context, h *host, in config.Host, label string) bool {
+// give the same keyfiles. It guesses freely, since the guess is rendered and compared.
+func (p *pairImport) lift(ctx context.Context, h *host, in config.Host) bool {
 	state := in.NetworkConfig
 	if state.Outside() != nil || len(state.Check()) > 0 {
 		return false
@@ -26,20 +26,20 @@ func (p *pairImport) lift(ctx context.Context, h *host, in config.Host, label st
 		}
 	}
 
-	// The resolvers are the whole cluster's, so the first host settles them.
-	trial := draft{APIVersion: p.APIVersion, Name: "trial", BaseDomain: "trial", Platform: "none", Rendezvous: "192.0.2.1", DNS: p.DNS, DNSSearch: p.DNSSearch}
+	// The resolvers and the way to match NICs are the whole cluster's, so the first host settles them.
+	trial := draft{APIVersion: p.APIVersion, Name: "trial", BaseDomain: "trial", Platform: "none", Rendezvous: "192.0.2.1", DNS: p.DNS, DNSSearch: p.DNSSearch, MatchNICs: p.MatchNICs}
 	if !p.settled[resolvers] {
 		trial.DNS, trial.DNSSearch = state.Resolver().Servers, state.Resolver().Search
+		if !slices.ContainsFunc(state.Interfaces, func(i nmstate.Interface) bool { return i.MatchesByMAC() }) {
+			trial.MatchNICs = "name"
+		}
 	}
 	trial.Networks, trial.Hosts = g.networks, []host{{Name: "trial", MACs: g.host.MACs, IPs: g.host.IPs, Settings: inventory.Settings{Links: g.host.Links}}}
 	got, findings, err := trial.render()
-	if err != nil || len(findings) > 0 || !sameNetwork(ctx, in, got.Hosts()[0], p.opts.Exact) {
+	if err != nil || len(findings) > 0 || !sameNetwork(ctx, in, got.Hosts()[0]) {
 		return false
 	}
-	if !sameNetwork(ctx, in, got.Hosts()[0], true) {
-		p.rewritten = append(p.rewritten, label)
-	}
-	*h, p.Networks, p.DNS, p.DNSSearch = g.host, g.networks, trial.DNS, trial.DNSSearch
+	*h, p.Networks, p.DNS, p.DNSSearch, p.MatchNICs = g.host, g.networks, trial.DNS, trial.DNSSearch, trial.MatchNICs
 	p.settled[resolvers] = true
 	for _, link := range h.Links {
 		p.settled[link.Value.Network] = true

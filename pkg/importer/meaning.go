@@ -19,7 +19,7 @@ import (
 )
 
 // compare names the parts of got that mean something else than in want.
-func compare(ctx context.Context, want, got *config.Pair, exact bool) ([]string, error) {
+func compare(ctx context.Context, want, got *config.Pair) ([]string, error) {
 	patch, err := installPatch(got, want)
 	var keys map[string]json.RawMessage
 	if patch != nil {
@@ -45,7 +45,7 @@ func compare(ctx context.Context, want, got *config.Pair, exact bool) ([]string,
 		check("the role"+of, a.Role == b.Role)
 		check("the disk hints"+of, reflect.DeepEqual(hintsOf(a), b.RootDeviceHints))
 		check("the BMC login"+of, a.BMC == b.BMC)
-		check("the network"+of, sameNetwork(ctx, a, b, exact))
+		check("the network"+of, sameNetwork(ctx, a, b))
 	}
 	return differences, err
 }
@@ -176,12 +176,9 @@ func stateOf(h config.Host) *nmstate.State {
 	return h.NetworkConfig
 }
 
-// sameNetwork compares MAC tables and keyfiles. want decides whether the first NIC matters.
-func sameNetwork(ctx context.Context, want, got config.Host, exact bool) bool {
-	a, b := tableOf(want), tableOf(got)
-	// A BMC is registered with the first NIC as the one to boot from.
-	ordered := exact || want.BMC != (config.BMC{})
-	if len(a) != len(b) || ordered && !slices.Equal(a, b) || slices.ContainsFunc(a, func(nic config.Interface) bool { return !slices.Contains(b, nic) }) {
+// sameNetwork compares MAC tables and keyfiles.
+func sameNetwork(ctx context.Context, want, got config.Host) bool {
+	if !slices.Equal(tableOf(want), tableOf(got)) {
 		return false
 	}
 	wantJSON, wantErr := json.Marshal(stateOf(want))
@@ -196,32 +193,5 @@ func sameNetwork(ctx context.Context, want, got config.Host, exact bool) bool {
 	}
 	wantFiles, wantErr := want.NetworkConfig.Keyfiles(ctx)
 	gotFiles, gotErr := got.NetworkConfig.Keyfiles(ctx)
-	return wantErr == nil && gotErr == nil && slices.EqualFunc(wantFiles, gotFiles, func(x, y nmstate.Keyfile) bool {
-		return x == y || !exact && x.Name == y.Name && maps.Equal(effect(x, a), effect(y, b))
-	})
-}
-
-// effect returns a keyfile's settings by "section.key", in a form that is the same for keyfiles that do the same.
-func effect(file nmstate.Keyfile, table []config.Interface) map[string]string {
-	settings, section := map[string]string{}, ""
-	for line := range strings.Lines(file.Content) {
-		if key, value, ok := strings.Cut(strings.TrimSuffix(line, "\n"), "="); ok {
-			settings[section+"."+key] = value
-		} else {
-			section = strings.Trim(line, "[]\n")
-		}
-	}
-	// At boot, a name in the MAC table is replaced with that of the NIC that has the MAC.
-	name := settings["connection.interface-name"]
-	if i := slices.IndexFunc(table, func(nic config.Interface) bool { return nic.Name == name }); i >= 0 && settings["connection.type"] == "802-3-ethernet" {
-		delete(settings, "connection.interface-name")
-		settings["ethernet.mac-address"] = strings.ToUpper(table[i].MACAddress)
-	}
-	if settings["ethernet.cloned-mac-address"] == settings["ethernet.mac-address"] {
-		delete(settings, "ethernet.cloned-mac-address")
-	}
-	if settings["ipv6.method"] == "disabled" {
-		delete(settings, "ipv6.addr-gen-mode")
-	}
-	return settings
+	return wantErr == nil && gotErr == nil && slices.Equal(wantFiles, gotFiles)
 }

@@ -24,16 +24,15 @@ import (
 type pairImport struct {
 	*Result
 	*draft
-	opts Options
 	pair *config.Pair
 
 	// settled holds the networks whose gateway, routes and DHCP a host relies on.
 	settled map[string]bool
-	// raw and rewritten name the hosts that keep their networkConfig, and those whose keyfiles change in form.
-	raw, rewritten []string
+	// raw names the hosts that keep their networkConfig.
+	raw []string
 }
 
-func (r *Result) fromPair(ctx context.Context, dir string, opts Options) (*draft, error) {
+func (r *Result) fromPair(ctx context.Context, dir string) (*draft, error) {
 	src, err := source.Load(dir, source.Options{})
 	if err != nil {
 		return nil, err
@@ -49,7 +48,7 @@ func (r *Result) fromPair(ctx context.Context, dir string, opts Options) (*draft
 	}
 	r.inputs = src.Files
 
-	p := &pairImport{Result: r, draft: &draft{APIVersion: inventory.APIVersion}, opts: opts, pair: src.Pair, settled: map[string]bool{}}
+	p := &pairImport{Result: r, draft: &draft{APIVersion: inventory.APIVersion}, pair: src.Pair, settled: map[string]bool{}}
 	p.cluster()
 	p.site()
 	p.machineNetworks()
@@ -164,16 +163,13 @@ func (p *pairImport) hosts(ctx context.Context) {
 		switch {
 		case in.NetworkConfig == nil && !allDHCP:
 			h.Links = inventory.Ordered[inventory.Link]{}
-		case in.NetworkConfig != nil && !p.lift(ctx, &h, in, label(in, i)):
+		case in.NetworkConfig != nil && !p.lift(ctx, &h, in):
 			h.NetworkConfig, p.raw = stateOf(in), append(p.raw, label(in, i))
 		}
 		p.Hosts = append(p.Hosts, h)
 	}
 	if len(p.raw) > 0 {
 		p.notef("Raw networkConfig is kept for %s, as links would give other keyfiles.", words.Some(p.raw))
-	}
-	if len(p.rewritten) > 0 {
-		p.notef("The keyfiles of %s change in form only, such as a NIC that is now matched by its MAC. --exact keeps them byte for byte.", words.Some(p.rewritten))
 	}
 }
 
@@ -239,7 +235,7 @@ func (p *pairImport) verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	differences, err := compare(ctx, p.pair, got, p.opts.Exact)
+	differences, err := compare(ctx, p.pair, got)
 	if err != nil || len(differences) == 0 {
 		return err
 	}

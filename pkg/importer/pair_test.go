@@ -4,10 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -44,9 +42,9 @@ func write(tb testing.TB, dir, name, text string) string {
 	return path
 }
 
-func imported(tb testing.TB, path string, opts importer.Options) *importer.Result {
+func imported(tb testing.TB, path string) *importer.Result {
 	tb.Helper()
-	result := must(importer.Import(tb.Context(), path, filepath.Join(tb.TempDir(), "cluster.yaml"), opts))(tb)
+	result := must(importer.Import(tb.Context(), path, filepath.Join(tb.TempDir(), "cluster.yaml")))(tb)
 	if err := result.Write(false); err != nil {
 		tb.Fatal(err)
 	}
@@ -99,41 +97,13 @@ func nodeFiles(t *testing.T, dir string) map[string]string {
 	return files
 }
 
-var (
-	macLine   = regexp.MustCompile(`(?m)^(?:cloned-)?mac-address=(.*)\n`)
-	emptyPart = regexp.MustCompile(`\n\[ethernet\]\n(\n|$)`)
-	ipv6Off   = regexp.MustCompile(`addr-gen-mode=0\n(dhcp-timeout=\d+\nmethod=disabled)`)
-)
-
-// asBooted rewrites each keyfile of a mapped NIC to name it, as the boot script would find it.
-func asBooted(files map[string]string) map[string]string {
-	files = maps.Clone(files)
-	for path, text := range files {
-		name, ok := strings.CutSuffix(filepath.Base(path), ".nmconnection")
-		if !ok {
-			continue
-		}
-		table := strings.Fields(files[filepath.Dir(path)+"/mac_interface.ini"])
-		if m := macLine.FindStringSubmatch(text); m != nil && slices.Contains(table, strings.ToLower(m[1])+"="+name) {
-			text = emptyPart.ReplaceAllString(strings.Replace(text, m[0], "", 1), "$1")
-		}
-		files[path] = ipv6Off.ReplaceAllString(strings.Replace(text, "interface-name="+name+"\n", "", 1), "$1")
-	}
-	return files
-}
-
 func checkRoundTrip(t *testing.T, dir string) *importer.Result {
 	t.Helper()
-	want := nodeFiles(t, dir)
-	exact := imported(t, dir, importer.Options{Exact: true})
-	if diff := cmp.Diff(want, nodeFiles(t, rendered(t, exact.Files[0].Path))); diff != "" {
-		t.Errorf("an exact import changes the hosts' files:\n%s\n%s", diff, exact.Files[0].Data)
+	result := imported(t, dir)
+	if diff := cmp.Diff(nodeFiles(t, dir), nodeFiles(t, rendered(t, result.Files[0].Path))); diff != "" {
+		t.Errorf("the import changes the hosts' files:\n%s\n%s", diff, result.Files[0].Data)
 	}
-	short := imported(t, dir, importer.Options{})
-	if diff := cmp.Diff(asBooted(want), asBooted(nodeFiles(t, rendered(t, short.Files[0].Path)))); diff != "" {
-		t.Errorf("the import changes what the hosts' files do:\n%s\n%s", diff, short.Files[0].Data)
-	}
-	return short
+	return result
 }
 
 func TestPublishedPairsKeepTheirMeaning(t *testing.T) {
@@ -235,7 +205,7 @@ func TestPairsThatWouldLoseAValueAreRefused(t *testing.T) {
 		{`serialNumber: "007"`, "serialNumber: 007", "changes it to 7"},
 		{`serialNumber: "007"`, "wwnVendorExtension: x", "would change the disk hints of b"},
 	} {
-		_, err := importer.Import(t.Context(), changedPair(t, c.from, c.to), "cluster.yaml", importer.Options{})
+		_, err := importer.Import(t.Context(), changedPair(t, c.from, c.to), "cluster.yaml")
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("with %s: %v", c.to, err)
 		}
@@ -245,7 +215,7 @@ func TestPairsThatWouldLoseAValueAreRefused(t *testing.T) {
 func TestWriteKeepsWhatExists(t *testing.T) {
 	dir := t.TempDir()
 	secret, output := write(t, dir, "lab-pull-secret.json", "mine"), filepath.Join(dir, "lab.yaml")
-	result := must(importer.Import(t.Context(), "testdata/odd-pair", output, importer.Options{}))(t)
+	result := must(importer.Import(t.Context(), "testdata/odd-pair", output))(t)
 	if err := result.Write(false); err == nil || len(must(os.ReadDir(dir))(t)) != 1 || string(must(os.ReadFile(secret))(t)) != "mine" {
 		t.Fatalf("the folder changed: %v", err)
 	}
@@ -254,7 +224,7 @@ func TestWriteKeepsWhatExists(t *testing.T) {
 	}
 
 	input := write(t, dir, "hosts.yaml", "masters: {hosts: {a: }}\n")
-	if err := must(importer.Import(t.Context(), input, input, importer.Options{}))(t).Write(true); err == nil {
+	if err := must(importer.Import(t.Context(), input, input))(t).Write(true); err == nil {
 		t.Error("the input was replaced")
 	}
 }

@@ -80,6 +80,8 @@ type Inventory struct {
 	// SystemReserved is the default for hosts that have none of their own.
 	SystemReserved *SystemReserved `json:"systemReserved,omitempty"`
 
+	// MatchNICs is mac by default. With name, a NIC's profile names it and repeats its MAC, as upstream's samples do.
+	MatchNICs string `json:"matchNICs,omitempty" validate:"omitempty,oneof=mac name"`
 	// Networks names the subnets that hosts attach to.
 	Networks Ordered[Network] `json:"networks,omitempty" validate:"required"`
 	// Groups names settings that hosts share.

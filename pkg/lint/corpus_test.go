@@ -181,7 +181,7 @@ func TestCorpusServiceRefusals(t *testing.T) {
 		"role file":                            {"role: master", "role: control-plane"},
 		"hostname in upper":                    {"master-1", "Master-1"},
 		"hostname localhost":                   {"master-1", "localhost"},
-		"nmstate: misspelt":                    {"prefix-length", "prefix-lenght"},
+		"nmstate: misspelt":                    {"prefix-length", "prefix_length"},
 		"nmstate: bad address":                 {"10.40.81.11", "10.40.81.311"},
 		"release registry not in":              {"sshKey", "imageDigestSources: [{source: registry.example.test/okd, mirrors: [m.example.test/okd]}]\nsshKey"},
 		"InfraEnv cpuArchitecture":             nil,

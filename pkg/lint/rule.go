@@ -40,6 +40,8 @@ func subjects() []subject {
 		{"Names", nameRules},
 		{"Topology", topologyRules},
 		{"Cluster networks", networkRules},
+		{"Address families", familyRules},
+		{"Network sizes", sizeRules},
 		{"MAC addresses", nicRules},
 		{"Host interfaces", linkRules},
 		{"Host addresses", addressRules},

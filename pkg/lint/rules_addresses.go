@@ -193,7 +193,7 @@ func checkClusterRanges(c *cluster) {
 	}
 	for _, s := range c.infrastructure() {
 		if !s.at.Within(proxyAt) {
-			check(netip.PrefixFrom(s.Addr, s.BitLen()), "the "+s.what+" "+s.Addr.String(), s.at)
+			check(netip.PrefixFrom(s.Addr, s.BitLen()), "the "+s.what+" "+s.String(), s.at)
 		}
 	}
 }

@@ -179,7 +179,7 @@ func checkReleaseMirrored(c *cluster) {
 	case release != config.ReleaseRepository && slices.ContainsFunc(c.mirrorTargets(), func(m mirrorTarget) bool { return registryOf(m.repository) == registryOf(release) }):
 	case !has(func(source string) bool { return source == release }):
 		c.add(at, "no source is exactly the release's repository, %s", release)
-	case release == config.ReleaseRepository && !has(func(source string) bool { return strings.HasPrefix(contentRepository+"/", source+"/") }):
+	case release == config.ReleaseRepository && !has(func(source string) bool { return report.Path(contentRepository).Within(report.Path(source)) }):
 		c.add(at, "no source covers %s, which holds the release's images", contentRepository)
 	case c.src.Inventory != nil && !byDigest:
 		c.add(at, "the release is named by its tag, and mirrors serve digests only").withFix("Set releaseImage to the pull spec that `openshift-install version` prints.")

@@ -92,7 +92,7 @@ func TestNoFormatShowsASecret(t *testing.T) {
 		{"inventory", `+s => {"auths":{"r":{"auth":"S3CRET"}}} ;; #top => pullSecret: {file: s}`},
 		{"inventory", `+s => S3CRET ;; sshKeys: => sshKeys: {file: s} #`},
 		{"inventory", `#top => proxy: {http: "ftp://u:S3CRET@proxy"}`},
-		{"inventory", `name: cp2 => name: cp2\n    bmc: {password: S3CRET, adress: x}`},
+		{"inventory", `name: cp2 => name: cp2\n    bmc: {password: S3CRET, addr: x}`},
 	} {
 		files, _ := ruleCase{base: c[0], edits: strings.Split(c[1], " ;; ")}.files(t)
 		r := lintPath(t, writeFiles(t, t.TempDir(), files), "")

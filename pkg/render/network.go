@@ -50,6 +50,12 @@ func (h hostRenderer) iface(name string, link inventory.Link, at report.Path) nm
 	if n := h.inv.Networks.Get(link.Network); n != nil {
 		h.addresses(&iface, link.Network, n, at)
 	}
+	if h.inv.MatchNICs == "name" {
+		// Upstream's samples also leave out a family that is off.
+		if iface.Identifier = ""; !iface.IPv6.On() {
+			iface.IPv6 = nil
+		}
+	}
 	return iface
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/disk"
 )
 
 // exportRecord lists the checksums of what Export wrote, in the format of sha256sum.
@@ -102,16 +103,5 @@ func replaceFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".okdiso-*")
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(f.Name()))
-	}
-	return nil
+	return disk.Write(path, bytes.NewReader(data), 0o600)
 }

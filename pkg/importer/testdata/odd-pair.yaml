@@ -8,6 +8,7 @@ rendezvous: b
 proxy: {httpProxy: {file: cluster-http-proxy.txt}, noProxy: [.example.com]}
 pullSecret: {file: cluster-pull-secret.json}
 manifests: cluster-manifests/namespace.yaml
+matchNICs: name
 
 networks:
   lan: {cidr: 192.0.2.0/24, gateway: 192.0.2.1}

@@ -93,7 +93,7 @@ func TestSchemasAcceptTheCorpus(t *testing.T) {
 func TestSchemasRefuseMistakes(t *testing.T) {
 	for _, c := range [][2]string{
 		{"inventory", "platform: metal"},
-		{"inventory", "hosts: [{nmae: a}]"},
+		{"inventory", "hosts: [{title: a}]"},
 		{"inventory", "groups: {g: {links: {v: {vlan: {id: 5000}}}}}"},
 		{"install-config", "{apiVersion: v1, metadata: {}, baseDomain: a, platform: {}, pullSecret: a, controlPlane: {replicas: '3'}}"},
 		{"agent-config", "{apiVersion: v1beta1, hosts: [{rootDeviceHints: {wwn: 0x5000c500a1b2c3d4}}]}"},

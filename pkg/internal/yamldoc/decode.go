@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/okdiso/okdiso/pkg/internal/words"
 	"github.com/okdiso/okdiso/pkg/report"
 )
 
@@ -229,94 +226,4 @@ func (d *Decoder) Struct(n *Node, v reflect.Value) {
 		d.trail = d.trail[:len(d.trail)-1]
 	}
 	d.field = outer
-}
-
-// overshadowed reports two spellings of one key. As in the installer, the one
-// later in byte order wins.
-func (d *Decoder) overshadowed(n *Node, e *Entry, f *Field) bool {
-	if !d.FoldCase && len(f.Aliases) == 0 {
-		return false
-	}
-	for _, other := range n.Entries {
-		if other.Key > e.Key && f.accepts(other.Key, d.FoldCase) {
-			severity := report.Error
-			if d.FoldCase {
-				severity = report.Warning
-			}
-			d.Report(e.Origin(), RuleDuplicateKey, severity, fmt.Sprintf("%s and %s on line %d are the same key, and this one is lost", e.Key, other.Key, other.Line), "Keep one of the two.")
-			e.Name = ""
-			return true
-		}
-	}
-	return false
-}
-
-// unknown reports a key that no field takes. It returns the field that was
-// probably meant, so that a slip in a key is not also reported as a missing value.
-func (d *Decoder) unknown(n *Node, e *Entry, in reflect.Type) *Field {
-	if d.Unknown != nil && d.Unknown(d, in, e) {
-		return nil
-	}
-	fields := Fields(in)
-	meant := findField(fields, func(f *Field) bool { return slices.Contains(f.mistaken, e.Key) })
-	if meant == nil {
-		closest := words.Closest(e.Key, keysOf(fields))
-		meant = findField(fields, func(f *Field) bool { return f.Key == closest })
-	}
-	message, fix := "unknown key "+words.Quote(e.Key), "Remove it, or check its indentation. The keys here are "+words.And(keysOf(fields))+"."
-	if len(d.trail) > 0 {
-		message += " in " + d.Key()
-	}
-	switch key, _, cut := strings.Cut(e.Key, ":"); {
-	case meant != nil:
-		message += "; did you mean " + strconv.Quote(meant.Key) + "?"
-		fix = "Rename it to " + meant.Key + "."
-	case cut && slices.Contains(keysOf(fields), key):
-		message, fix = "the colon after "+key+" has no space behind it", "Write \"key: value\"."
-		d.Origins.MarkUnread(d.Path().Key(key))
-	case len(fields) == 0:
-		fix = "Remove it: " + d.Key() + " takes no keys."
-	default:
-		d.markMisplaced(e)
-	}
-	d.Report(e.Origin(), cmp.Or(d.UnknownRule, RuleUnknownField), report.Error, message, fix)
-	if meant == nil {
-		return nil
-	}
-	if taken := n.Entry(meant.Key); taken != nil && taken != e {
-		return nil
-	}
-	// The value may have the shape of what the user had in mind, which is no second mistake.
-	if !fits(e.Value, meant.Type, d.BareLists) || slices.Contains(meant.mistaken, e.Key) {
-		if meant.secret {
-			e.Value.hide()
-		}
-		d.Origins.MarkUnread(d.Path().Key(meant.Key))
-		return nil
-	}
-	return meant
-}
-
-// markMisplaced allows for a key that is indented one level too deep or too
-// shallow: its absence from the right place is not reported again.
-func (d *Decoder) markMisplaced(e *Entry) {
-	here := d.Path()
-	for i := len(here) - 1; i > len(d.root)-1; i-- {
-		if here[i] == '/' {
-			d.Origins.MarkUnread(here[:i].Key(e.Key))
-		}
-	}
-}
-
-func fits(n *Node, t reflect.Type, bareLists bool) bool {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	switch {
-	case isScalar(reflect.New(t).Elem()):
-		return n.Kind == Scalar
-	case t.Kind() == reflect.Slice:
-		return n.Kind == List || bareLists
-	}
-	return n.Kind == Map
 }

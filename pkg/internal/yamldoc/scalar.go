@@ -61,7 +61,7 @@ func resolve(s string) (string, Type) {
 		return value, Bool
 	}
 	// Addresses and MACs are by far the commonest values that start with a digit.
-	if s == "" || !strings.Contains("+-.0123456789", s[:1]) || strings.Count(s, ".") > 1 || strings.Contains(s, ":") {
+	if s == "" || strings.IndexByte("+-.0123456789", s[0]) < 0 || strings.Count(s, ".") > 1 || strings.Contains(s, ":") {
 		return s, String
 	}
 	digits := strings.ReplaceAll(s, "_", "")
