@@ -42,6 +42,7 @@ func subjects() []subject {
 		{"Cluster networks", networkRules},
 		{"Address families", familyRules},
 		{"Network sizes", sizeRules},
+		{"Container bridges", bridgeRules},
 		{"MAC addresses", nicRules},
 		{"Host interfaces", linkRules},
 		{"Host addresses", addressRules},
