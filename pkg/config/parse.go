@@ -92,7 +92,19 @@ var (
 )
 
 func unknownKey(d *yamldoc.Decoder, in reflect.Type, e *yamldoc.Entry) bool {
-	switch {
+	misfiled := func(from, to reflect.Type, file string, at report.Path) bool {
+		fields := yamldoc.Fields(to)
+		i := slices.IndexFunc(fields, func(f yamldoc.Field) bool { return strings.EqualFold(f.Key, e.Key) })
+		if in != from || i < 0 || d.Dialect != yamldoc.Installer {
+			return false
+		}
+		d.Report(e.Origin(), yamldoc.RuleUnknownField, report.Error, e.Key+" is not a key of this file", "Move it to "+file+".")
+		d.Origins.MarkUnread(at.Key(fields[i].Key))
+		return true
+	}
+	switch install, agent := reflect.TypeFor[InstallConfig](), reflect.TypeFor[AgentConfig](); {
+	case misfiled(install, agent, AgentFile, AgentPath), misfiled(agent, install, InstallFile, InstallPath):
+		return true
 	case in == reflect.TypeFor[Metadata]():
 		return slices.Contains(objectMetaKeys, e.Key)
 	case in == reflect.TypeFor[Platform]() && slices.Contains(otherPlatforms, strings.ToLower(e.Key)):

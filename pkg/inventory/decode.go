@@ -50,6 +50,8 @@ func ordered[T any](bare bool) hook {
 		var out Ordered[T]
 		switch {
 		case n.Kind == yamldoc.Null:
+		case n.Kind == yamldoc.List && bare && reflect.TypeFor[T]().Kind() != reflect.Slice:
+			d.Fail(n, d.Key()+" is a list, so nothing says which NIC has which", "Name each NIC: {eno1: MAC, eno2: MAC}.")
 		case n.Kind != yamldoc.Map && bare:
 			out = make(Ordered[T], 1)
 			d.Value(n, reflect.ValueOf(&out[0].Value).Elem())

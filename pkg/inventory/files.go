@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"github.com/okdiso/okdiso/pkg/config"
@@ -43,6 +44,8 @@ func (l *loader) unreadable(n *yamldoc.Node, path string, err error) {
 		"Correct the path. A relative one starts at the folder of this file.")
 }
 
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
 func (l *loader) decodeText(d *yamldoc.Decoder, n *yamldoc.Node, v reflect.Value) {
 	t := v.Addr().Interface().(*Text)
 	if n.Kind != yamldoc.Map {
@@ -59,6 +62,10 @@ func (l *loader) decodeText(d *yamldoc.Decoder, n *yamldoc.Node, v reflect.Value
 		return
 	}
 
+	if t.File == "" && !variableName.MatchString(t.Env) {
+		d.Fail(n, d.Key()+" does not name a file or an environment variable", "Give env the variable's name, without $, and not its value.")
+		return
+	}
 	source, problem := "$"+t.Env, "is not set"
 	if t.Value = os.Getenv(t.Env); t.File != "" {
 		path := resolve(n.Get("file"))

@@ -243,13 +243,10 @@ func (h host) checkAddresses() {
 }
 
 func (h host) checkAddress(a Address, name string, n *Network, at report.Path) {
-	subnet, rule := n.Subnet(a.IP), "address-outside-network"
-	if n.Machine {
-		rule = "host-outside-machine-network"
-	}
+	subnet := n.Subnet(a.IP)
 	switch {
 	case !subnet.Contains(a.IP):
-		h.fail(at, rule, "Correct the address, or the network's cidr.", "%s of %s is outside network %s (%s)", a.IP, h.label(), name, words.And(n.CIDR))
+		h.fail(at, outsideRule(n), "Correct the address, or the network's cidr.", "%s of %s is outside network %s (%s)", a.IP, h.label(), name, words.And(n.CIDR))
 	case a.Bits != 0 && a.Bits != subnet.Bits():
 		h.fail(at, "host-prefix-length-mismatch", "Leave the prefix length out: it comes from the network.", "%s/%d differs from network %s, which is %s", a.IP, a.Bits, name, subnet)
 	}

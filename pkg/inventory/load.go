@@ -45,6 +45,8 @@ type loader struct {
 	origins *report.Origins
 	report  report.Report
 	files   []string
+	// unknownGroups holds the names already reported.
+	unknownGroups []string
 }
 
 func (l *loader) load(path string, data []byte) *Inventory {
@@ -63,7 +65,7 @@ func (l *loader) load(path string, data []byte) *Inventory {
 	}
 	l.origins.Mount(Path, rest)
 
-	listed := rest.Get("hosts").AsList()
+	listed := l.listedHosts(rest.Get("hosts"))
 	hosts := slices.Concat(listed, l.tableHosts(rest.Get("hostsFile"), inv, len(listed)))
 	if len(hosts) > config.MaxHosts {
 		l.errorAt(hosts[config.MaxHosts].Origin(), yamldoc.RuleLimit, fmt.Sprintf("the cluster has more than %d hosts", config.MaxHosts), "Check that this is the right file.")
@@ -115,7 +117,8 @@ func (l *loader) withGroup(host, groups *yamldoc.Node, at report.Path) *yamldoc.
 				names = append(names, e.Name)
 			}
 		}
-		if !l.origins.Unread(Path.Key("groups")) && !yamldoc.IsPlaceholder(name.Text) {
+		if !l.origins.Unread(Path.Key("groups")) && !yamldoc.IsPlaceholder(name.Text) && !slices.Contains(l.unknownGroups, name.Text) {
+			l.unknownGroups = append(l.unknownGroups, name.Text)
 			l.errorAt(name.Origin(), ruleReference, "there is no group "+words.Quote(name.Text), words.DidYouMean(name.Text, names))
 		}
 		l.origins.MarkUnread(at)
@@ -152,4 +155,13 @@ func (l *loader) dropRepeats() {
 		seen[k] = true
 		return repeat
 	})
+}
+
+// listedHosts returns the items of hosts. A bare mapping is one host, unless it is keyed by name as in Ansible.
+func (l *loader) listedHosts(n *yamldoc.Node) []*yamldoc.Node {
+	if n != nil && n.Kind == yamldoc.Map && n.Get("name") == nil {
+		l.fail(Path.Key("hosts"), ruleInvalid, `Start each host with "- name: NAME".`, "hosts must be a list, but is a mapping")
+		return nil
+	}
+	return n.AsList()
 }

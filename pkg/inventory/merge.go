@@ -41,8 +41,11 @@ func inherit(base, over *yamldoc.Node) *yamldoc.Node {
 	if over.Get("hosts") != nil || over.Get("hostsFile") != nil {
 		base = base.Without("hosts", "hostsFile")
 	}
-	if over.Get("pullSecret") != nil {
-		base = base.Without("pullSecret")
+	// These can be {file: …} in one and {env: …} in the other.
+	for _, key := range []string{"pullSecret", "sshKeys", "trustBundle"} {
+		if over.Get(key) != nil {
+			base = base.Without(key)
+		}
 	}
 	if proxy := base.Get("proxy"); proxy != nil && over.Get("proxy") != nil {
 		for _, e := range over.Get("proxy").Entries {

@@ -22,6 +22,7 @@ func (l *loader) completeNetworks(inv *Inventory) {
 	for _, n := range inv.Networks {
 		if at := at.Key(n.Name); l.origins.Sound(at) {
 			l.checkNetwork(n.Name, n.Value, at)
+			l.checkInhabited(inv, n, at)
 		}
 	}
 }
@@ -47,6 +48,32 @@ func (l *loader) checkNetwork(name string, n Network, at report.Path) {
 			l.fail(at, ruleInvalid, "Keep one.", "network %s has two gateways of one address family", name)
 		}
 	}
+}
+
+// checkInhabited blames the subnet, and not each host, if it holds none of the addresses given for it.
+func (l *loader) checkInhabited(inv *Inventory, n Named[Network], at report.Path) {
+	given := slices.Clone(n.Value.Gateway)
+	onlyMachine := n.Value.Machine && len(inv.MachineNetworks()) == 1
+	for _, h := range inv.Hosts {
+		for _, entry := range h.IPs {
+			for i := 0; i < len(entry.Value) && (entry.Name == n.Name || entry.Name == "" && onlyMachine); i++ {
+				given = append(given, entry.Value[i].IP)
+			}
+		}
+	}
+	for i, subnet := range n.Value.CIDR {
+		family := slices.DeleteFunc(slices.Clone(given), func(a netip.Addr) bool { return !a.IsValid() || a.Is4() != subnet.Addr().Is4() })
+		if len(family) > 1 && !slices.ContainsFunc(family, subnet.Contains) {
+			l.fail(at.Key("cidr").Index(i), outsideRule(&n.Value), "Correct the cidr.", "%s holds none of the addresses on network %s, such as %s", subnet, n.Name, family[len(family)-1])
+		}
+	}
+}
+
+func outsideRule(n *Network) string {
+	if n.Machine {
+		return "host-outside-machine-network"
+	}
+	return "address-outside-network"
 }
 
 // Subnet returns the network's subnet in the family of addr. It is invalid if there is none.

@@ -109,6 +109,10 @@ func (c *cluster) add(at report.Path, format string, args ...any) *finding {
 func (h *host) add(at report.Path, format string, args ...any) *finding {
 	f := h.cluster.add(at, format, args...)
 	f.host = h
+	// Raw nmstate has the pair's keys, even in an inventory.
+	if inv := h.src.Inventory; inv != nil && inv.Hosts[h.index].NetworkConfig != nil && at.Within(h.at+"/networkConfig") {
+		f.fix = h.rule.fix
+	}
 	return f
 }
 

@@ -75,6 +75,13 @@ func TestSiteFileIsCheckedThroughItsClusters(t *testing.T) {
 	}
 }
 
+func TestTreeSearchFindsAnInventoryWithoutItsVersion(t *testing.T) {
+	r := lintTree(t, "a.yaml", strings.Replace(labFile("a", "example.com", "10.1.1", 10, 0x10), "okdiso/v1", "okd-iso/v1", 1))
+	if !slices.Equal(ids(r, fatal), []string{"api-version-invalid"}) {
+		t.Errorf("got%s", describe(r))
+	}
+}
+
 func TestNothingToLintIsAnError(t *testing.T) {
 	if _, err := Paths(t.Context(), []string{t.TempDir()}, Options{}); !errors.As(err, new(*NoSourceError)) {
 		t.Errorf("got %v", err)

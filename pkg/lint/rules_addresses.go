@@ -187,8 +187,8 @@ func checkClusterRanges(c *cluster) {
 		}
 	}
 	for _, h := range c.hosts {
-		for _, a := range h.addresses {
-			check(a.Prefix, a.Prefix, a.at)
+		for i := 0; i < len(h.addresses) && c.sound(h.ifacesAt); i++ {
+			check(h.addresses[i].Prefix, h.addresses[i].Prefix, h.addresses[i].at)
 		}
 	}
 	for _, s := range c.infrastructure() {

@@ -18,7 +18,7 @@ const (
 
 var (
 	kernelDevice = regexp.MustCompile(`^/dev/[^/\s]+$`)
-	byPathDevice = regexp.MustCompile(`^/dev/disk/by-path/[^/\s]+$`)
+	byPathDevice = regexp.MustCompile(`^/dev/disk/by-path/[a-z]+[0-9]*-[^/\s]+$`)
 	byIDName     = regexp.MustCompile(`^(wwn-|ata-|scsi-|nvme-|dm-|usb-)`)
 	notADisk     = regexp.MustCompile(`^((s|v|xv|h)d[a-z]+[0-9]+|(nvme[0-9]+n[0-9]+|mmcblk[0-9]+)p[0-9]+|nvme[0-9]+|(sr|loop|zram|ram)[0-9]+|cdrom|.*-part[0-9]+)$`)
 	familiarWWN  = regexp.MustCompile(`^(0x([0-9a-f]{16}){1,2}|eui\.[0-9a-f]{16,32}|(nvme|uuid)\.[0-9a-f-]+)$`)
@@ -54,10 +54,13 @@ var diskRules = []rule{
 	},
 	{
 		id: "root-device-path-invalid", severity: fatal,
-		summary:     "deviceName is neither /dev/NAME nor /dev/disk/by-path/NAME. Names under by-id, by-uuid and mapper never match.",
+		summary:     "deviceName is neither /dev/NAME nor /dev/disk/by-path/NAME. Names under by-id, by-uuid and mapper never match, and a by-path name starts with its bus, as in pci-.",
 		consequence: "The installer refuses it, or no disk matches.",
 		fix:         fixDisk, inventoryFix: inventoryFixDisk,
 		host: func(h *host) {
+			if serial := h.RootDeviceHints.SerialNumber; strings.HasPrefix(serial, "/dev/") {
+				h.add(h.hintsAt+"/serialNumber", "%s is a path, not a serial", words.Quote(serial))
+			}
 			name := h.RootDeviceHints.DeviceName
 			if name == "" || kernelDevice.MatchString(name) || byPathDevice.MatchString(name) && !byIDName.MatchString(path.Base(name)) {
 				return

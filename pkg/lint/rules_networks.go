@@ -77,7 +77,7 @@ var networkRules = []rule{
 				}
 				// Blame the one that was written, and of two the one that is not a default.
 				other := all[j]
-				if !c.written(n.at) || c.written(other.at) && slices.Contains(usualRanges, n.Prefix) {
+				if !c.written(n.at) || c.written(other.at) && slices.Contains(usualRanges, n.Prefix) && other.Prefix != n.Prefix {
 					n, other = other, n
 				}
 				c.add(n.at, "the %s %s overlaps the %s %s", n.kind(), n.Prefix, other.kind(), other.Prefix)

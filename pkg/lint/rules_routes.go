@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"net/netip"
 	"slices"
 
 	"github.com/okdiso/okdiso/pkg/internal/words"
@@ -43,7 +44,7 @@ var routeRules = []rule{
 	},
 	{
 		id: "gateway-off-link", severity: warn,
-		summary:     "A route's next hop is outside every subnet of its interface.",
+		summary:     "A route's next hop is outside every subnet of its interface, or is a broadcast address.",
 		consequence: "The route works only if that router is on the same link all the same.",
 		fix:         "Correct the gateway, or the address and its prefix length.",
 		host: func(h *host) {
@@ -63,7 +64,9 @@ var routeRules = []rule{
 				for i := range subnets {
 					subnets[i], reached = subnets[i].Masked(), reached || subnets[i].Contains(r.NextHop)
 				}
-				if !reached {
+				if slices.ContainsFunc(subnets, func(n netip.Prefix) bool { return isBroadcast(r.NextHop, n) }) {
+					h.add(r.at+"/next-hop-address", "the gateway %s is its subnet's broadcast address", r.NextHop).withFix("Use the router's address.")
+				} else if !reached {
 					h.add(r.at+"/next-hop-address", "the gateway %s is outside %s of %s", r.NextHop, words.And(subnets), r.Interface).also(r.at)
 				}
 			}

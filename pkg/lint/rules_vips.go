@@ -51,7 +51,7 @@ var vipRules = []rule{
 		consequence: "The installer refuses it, or takes whatever DNS answers on the machine that builds.",
 		fix:         "Add a free address of the machine network.",
 		cluster: func(c *cluster) {
-			switch api, ingress := len(c.apiVIPs) > 0 || !c.sound(apiVIPsAt), len(c.ingressVIPs) > 0 || !c.sound(ingressVIPsAt); {
+			switch api, ingress := len(c.apiVIPs) > 0 || !c.sound(apiVIPsAt, baremetal+"/apiVIP"), len(c.ingressVIPs) > 0 || !c.sound(ingressVIPsAt, baremetal+"/ingressVIP"); {
 			case c.ic.Platform.Baremetal == nil || c.pair.SingleNode():
 			case !api && !ingress:
 				c.add(apiVIPsAt, "platform baremetal needs apiVIPs and ingressVIPs").withFix("Add a free address of the machine network for each.").also(ingressVIPsAt)
@@ -85,7 +85,7 @@ var vipRules = []rule{
 		id: "lb-outside-machine-network", severity: fatal,
 		summary:     "On platform baremetal, a user-managed load balancer's address is in no machine network.",
 		consequence: "The media builds, and the cluster then fails to register.",
-		fix:         "Add the load balancer's subnet as a further machineNetwork.", inventoryFix: "Add the load balancer's subnet to networks, with machine: true.",
+		fix:         "Add the load balancer's subnet as a further machineNetwork.", inventoryFix: "Add the load balancer's subnet to networks, and mark both it and the hosts' network with machine: true.",
 		cluster: func(c *cluster) {
 			if c.userManagedLB() {
 				// The API and ingress may share the address.
@@ -99,7 +99,7 @@ var vipRules = []rule{
 		consequence: "The media builds, and the cluster then fails to register.",
 		fix:         "Give both lists the same families.",
 		cluster: func(c *cluster) {
-			if len(c.apiVIPs) != len(c.ingressVIPs) && c.sound(apiVIPsAt, ingressVIPsAt, machineAt) {
+			if len(c.apiVIPs) != len(c.ingressVIPs) && len(c.apiVIPs)*len(c.ingressVIPs) > 0 && c.sound(apiVIPsAt, ingressVIPsAt, machineAt) {
 				shorter := map[bool]report.Path{true: apiVIPsAt, false: ingressVIPsAt}[len(c.apiVIPs) < len(c.ingressVIPs)]
 				c.add(shorter, "there are %s and %s", words.Count(len(c.apiVIPs), "API VIP"), words.Count(len(c.ingressVIPs), "ingress VIP"))
 			}

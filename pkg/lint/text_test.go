@@ -90,6 +90,7 @@ func TestNoFormatShowsASecret(t *testing.T) {
 		{"inventory", `#top => pullSecret: {"auths":{"r":{"auth":"S3CRET"}}}`},
 		{"inventory", `#top => pullSecret: {file: '{"auths":{"r":{"auth":"S3CRET"}}}'}`},
 		{"inventory", `+s => {"auths":{"r":{"auth":"S3CRET"}}} ;; #top => pullSecret: {file: s}`},
+		{"inventory", `#top => pullSecret: {env: '{"auths":{"r":{"auth":"S3CRET"}}}'}`},
 		{"inventory", `+s => S3CRET ;; sshKeys: => sshKeys: {file: s} #`},
 		{"inventory", `#top => proxy: {http: "ftp://u:S3CRET@proxy"}`},
 		{"inventory", `name: cp2 => name: cp2\n    bmc: {password: S3CRET, addr: x}`},

@@ -128,6 +128,11 @@ func (c *checker) bond(iface *Interface, at report.Path) {
 	if iface.MAC != "" && set["mode"] == "active-backup" && set["fail_over_mac"] == "active" {
 		c.add(ruleBond, at.Key("options", "fail_over_mac"), "Remove the bond's mac-address.", "with fail_over_mac: active the bond takes its port's MAC and cannot have its own")
 	}
+	for i, port := range b.PortsConfig {
+		if value(port.QueueID) != 0 && slices.ContainsFunc(b.PortsConfig[:i], func(other BondPort) bool { return value(other.QueueID) == *port.QueueID }) {
+			c.add(ruleBond, at.Key("ports-config").Index(i), "Give each port its own queue-id.", "two ports of bond %s share queue %d", iface.Name, *port.QueueID)
+		}
+	}
 	configured := (&Interface{Bond: &BondConfig{PortsConfig: b.PortsConfig}}).Ports()
 	if len(b.Ports) > 0 && len(configured) > 0 && !slices.Equal(slices.Sorted(slices.Values(b.Ports)), slices.Sorted(slices.Values(configured))) {
 		c.add(ruleBond, at.Key("ports-config"), "List the same ports in both, or keep only ports-config.", "port and ports-config of bond %s name different ports", iface.Name)

@@ -62,7 +62,8 @@ func TestRefusals(t *testing.T) {
 		"interfaces: [{name: a, ipv4: {dhcp-send-hostname: 'false'}}]":     "in quotes",
 		"interfaces: [{name: a, routes: {}}]":                              "indented under an interface",
 		"interfaces: [{name: a, link-aggregation: {mode: active-backup}}]": "of type ethernet",
-		"route-rules: {config: [{priority: 5}]}":                           "no address family",
+		"interfaces: [{name: b, type: bond, link-aggregation: {mode: 1, ports-config: [{name: x, queue-id: 1}, {name: z, queue-id: 1}]}}]": "share queue 1",
+		"route-rules: {config: [{priority: 5}]}": "no address family",
 	} {
 		state, findings := nmstate.Read("f", strings.NewReader(input), nmstate.Options{})
 		if state != nil || len(findings) != 1 || !strings.Contains(findings[0].Message, want) {

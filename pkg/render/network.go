@@ -10,6 +10,8 @@ import (
 	"github.com/okdiso/okdiso/pkg/report"
 )
 
+const standardMTU = 1500
+
 func (h hostRenderer) networkConfig(links inventory.Ordered[inventory.Link]) *nmstate.State {
 	state, at := &nmstate.State{}, h.at.Key("networkConfig")
 	for i, link := range links {
@@ -46,6 +48,11 @@ func (h hostRenderer) iface(name string, link inventory.Link, at report.Path) nm
 	if mtu, source := h.mtu(name); mtu != 0 {
 		iface.MTU = &mtu
 		h.origins.Link(at.Key("mtu"), source)
+	} else if link.VLAN != nil && h.in.Links.Get(link.VLAN.Parent).MTU == 0 {
+		// A parent that was raised for another network's sake must not pass that on.
+		if inherited, _ := h.mtu(link.VLAN.Parent); inherited > standardMTU {
+			iface.MTU = new(uint32(standardMTU))
+		}
 	}
 	if n := h.inv.Networks.Get(link.Network); n != nil {
 		h.addresses(&iface, link.Network, n, at)
@@ -72,10 +79,9 @@ func (h hostRenderer) mtu(name string) (uint32, report.Path) {
 		largest uint32
 		source  report.Path
 	)
-	const standard = 1500
 	for _, upper := range h.in.Links {
 		if slices.Contains(upper.Value.Lower(), name) {
-			if mtu, from := h.mtu(upper.Name); cmp.Or(mtu, standard) > cmp.Or(largest, standard) {
+			if mtu, from := h.mtu(upper.Name); cmp.Or(mtu, standardMTU) > cmp.Or(largest, standardMTU) {
 				largest, source = mtu, from
 			}
 		}

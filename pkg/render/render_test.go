@@ -85,6 +85,7 @@ name: lab
 baseDomain: example.com
 platform: none
 dns: 192.0.2.2
+sshKeys: {file: site.yaml}
 networks:
   san: {cidr: 10.9.0.0/24, mtu: 9000}
   lan: {cidr: 192.0.2.0/24, gateway: 192.0.2.1, machine: true}
@@ -109,6 +110,9 @@ func TestDerivedValues(t *testing.T) {
 			"hosts: [{rootDeviceHints: {wwn: '0x5000c500a1b2c3d4', deviceName: null, minSizeGigabytes: 100}}]"},
 		{"a host overrides one key of a link", host + "links: {a: {mtu: 4000}}}", agent,
 			"hosts: [{networkConfig: {interfaces: [{name: b}, {name: a, mtu: 4000, ipv4: {address: [{ip: 10.9.0.9}]}}]}}]"},
+		{"a VLAN keeps the usual MTU beside a jumbo one", "hosts: {name: one, macs: {p: 02000000000b}, ips: {lan: 192.0.2.9, san: 10.9.0.9}, links: {v2: {vlan: {id: 2, parent: p}, network: lan}, v9: {vlan: {id: 9, parent: p}, network: san}}}", agent,
+			"hosts: [{networkConfig: {interfaces: [{name: v2, mtu: 1500}, {name: p, mtu: 9000}, {name: v9, mtu: 9000}]}}]"},
+		{"a secret's source is replaced whole", "sshKeys: {env: OKDISO_TEST_SECRET}", install, `sshKey: '{"auths":{}}'`},
 		{"an empty value removes an inherited link", "hosts: {name: one, group: g, links: {a: }, macs: 02000000000b, ips: 192.0.2.9}", agent,
 			"hosts: [{interfaces: [{name: b}], networkConfig: {interfaces: [{name: b}]}}]"},
 		{"raw nmstate replaces the group's links and keeps unknown keys",

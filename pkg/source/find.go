@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,11 +12,11 @@ import (
 	"github.com/okdiso/okdiso/pkg/internal/textfile"
 )
 
-// An inventory that extends another may inherit its apiVersion.
 var (
 	inventoryMark = regexp.MustCompile(`(?m)^[\s{]*["']?apiVersion["']?:[\s\p{Zs}]*["'“‘]?okdiso/`)
-	extendsMark   = regexp.MustCompile(`(?m)^extends:\s*\S+\.ya?ml\b`)
-	clusterMark   = regexp.MustCompile(`(?m)^(hosts|hostsFile):`)
+	// An inventory may inherit its apiVersion. One that lacks or misspells it must not pass unseen either.
+	identityMark = regexp.MustCompile(`(?m)^(baseDomain:|extends:\s*\S+\.ya?ml\b)`)
+	clusterMark  = regexp.MustCompile(`(?m)^(hosts|hostsFile):`)
 )
 
 // Find returns the sources at or below path, in a stable order. It passes over
@@ -67,6 +66,5 @@ func isInventory(path string) bool {
 		return filepath.Base(path) == InventoryFile
 	}
 	data = textfile.Normalize(data)
-	return bytes.Contains(data, []byte("okdiso/")) && inventoryMark.Match(data) ||
-		bytes.Contains(data, []byte("extends:")) && extendsMark.Match(data) && clusterMark.Match(data)
+	return inventoryMark.Match(data) || identityMark.Match(data) && clusterMark.Match(data)
 }

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/okdiso/okdiso/pkg/internal/words"
 	"github.com/okdiso/okdiso/pkg/report"
 )
 
@@ -36,11 +37,20 @@ type Decoder struct {
 	Origins  *report.Origins
 	Findings []report.Finding
 
-	root  report.Path
-	trail []step
-	field *Field
+	root    report.Path
+	trail   []step
+	structs []enclosing
+	field   *Field
 	// pending waits for the whole tree, so that no snippet is cut before every secret is known.
 	pending []func() report.Finding
+}
+
+// enclosing is a struct that is being decoded.
+type enclosing struct {
+	fields []Field
+	depth  int
+	// stray is set once one of its keys has been reported as misplaced.
+	stray bool
 }
 
 // step is a path segment kept unformatted, as most are never needed.
@@ -62,9 +72,11 @@ func (d *Decoder) Decode(n *Node, at report.Path, out any) {
 }
 
 // Path returns the path of the value being decoded.
-func (d *Decoder) Path() report.Path {
+func (d *Decoder) Path() report.Path { return d.pathAt(len(d.trail)) }
+
+func (d *Decoder) pathAt(depth int) report.Path {
 	p := d.root
-	for _, s := range d.trail {
+	for _, s := range d.trail[:depth] {
 		if s.entry != nil {
 			p = p.Key(s.key)
 		} else {
@@ -104,19 +116,34 @@ func (d *Decoder) fail(n *Node, rule, message, fix string) {
 }
 
 // Expect reports a node of another shape.
-func (d *Decoder) Expect(n *Node, kind Kind) bool {
+func (d *Decoder) Expect(n *Node, kind Kind) bool { return d.expect(n, kind, "NAME") }
+
+// expect takes a key of the mapping that is wanted, to show in the fix.
+func (d *Decoder) expect(n *Node, kind Kind, key string) bool {
 	if n.Kind == kind {
 		return true
 	}
 	if n.Kind == Scalar && d.unexpanded(n) {
 		return false
 	}
-	fix := map[Kind]string{
-		Scalar: "Write one value after the colon, in quotes if it starts with { or [ or holds \": \".",
-		Map:    "Write \"key: value\" lines indented below it, without \"- \".",
-		List:   "Start each item with \"- \", or write [a, b].",
-	}[kind]
-	d.fail(n, cmp.Or(d.InvalidRule, RuleInvalid), fmt.Sprintf("%s must be %s, but is %s", d.Key(), kind, n.Kind), fix)
+	what, isItem := d.Key(), len(d.trail) > 0 && d.trail[len(d.trail)-1].entry == nil
+	if isItem {
+		what = "an item of " + what
+	}
+	var fix string
+	switch {
+	case kind == List:
+		fix = `Start each item with "- ", or write [a, b].`
+	case kind == Map && isItem:
+		fix = fmt.Sprintf(`Write each item with its keys, as in "- %s: …".`, key)
+	case kind == Map:
+		fix = fmt.Sprintf("Write it with keys, as in %s: {%s: …}.", what, key)
+	case len(n.Entries) == 1 && !d.field.free:
+		fix = fmt.Sprintf("Write only the value, without %s in front.", words.Quote(n.Entries[0].Key+":"))
+	default:
+		fix = `Write one value, in quotes if it starts with { or [ or holds ": ".`
+	}
+	d.fail(n, cmp.Or(d.InvalidRule, RuleInvalid), fmt.Sprintf("%s must be %s, but is %s", what, kind, n.Kind), fix)
 	return false
 }
 
@@ -192,10 +219,15 @@ func (d *Decoder) mapping(n *Node, v reflect.Value) {
 
 // Struct decodes a mapping into a struct, passing over the struct's own hook.
 func (d *Decoder) Struct(n *Node, v reflect.Value) {
-	if !d.Expect(n, Map) {
+	outer, fields := d.field, Fields(v.Type())
+	if n.Kind != Map {
+		d.expect(n, Map, append(keysOf(fields), "NAME")[0])
 		return
 	}
-	outer, fields := d.field, Fields(v.Type())
+	if slices.ContainsFunc(n.Entries, func(e Entry) bool { return e.Repeated }) {
+		d.markRepeats(n)
+	}
+	d.structs = append(d.structs, enclosing{fields: fields, depth: len(d.trail)})
 	for i := range n.Entries {
 		e := &n.Entries[i]
 		key := e.Key
@@ -225,5 +257,5 @@ func (d *Decoder) Struct(n *Node, v reflect.Value) {
 		}
 		d.trail = d.trail[:len(d.trail)-1]
 	}
-	d.field = outer
+	d.field, d.structs = outer, d.structs[:len(d.structs)-1]
 }

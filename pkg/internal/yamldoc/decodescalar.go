@@ -135,6 +135,8 @@ func (d *Decoder) number(n *Node, v reflect.Value, text string) {
 	}
 	i, err := strconv.ParseInt(text, base, 64)
 	switch {
+	case strings.HasPrefix(text, "255."):
+		d.refuse(n, fmt.Errorf("is a netmask"), "Write the number of bits, such as 24 for 255.255.255.0.")
 	case err != nil:
 		d.refuse(n, fmt.Errorf("is not a whole number"), "Write digits only, without a unit.")
 	case v.CanInt() && !v.OverflowInt(i):

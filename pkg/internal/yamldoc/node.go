@@ -48,6 +48,8 @@ type Entry struct {
 	Line, Column int32
 	File         *File
 	Value        *Node
+	// Repeated is set if the mapping has the key again, with a value that is lost.
+	Repeated bool
 }
 
 // File is the text that nodes came from.

@@ -177,7 +177,10 @@ func (p *parser) scalar(n *Node, y *yaml.Node) {
 func (p *parser) mapping(n *Node, y *yaml.Node, depth int) {
 	n.Kind, n.Entries = Map, make([]Entry, 0, len(y.Content)/2)
 	keys := keyIndex{node: n}
-	var merged []Entry
+	var (
+		merged  []Entry
+		repeats bool
+	)
 	for i := 0; i+1 < len(y.Content); i += 2 {
 		k := y.Content[i]
 		key := k.Value
@@ -191,8 +194,16 @@ func (p *parser) mapping(n *Node, y *yaml.Node, depth int) {
 		if key == "<<" && k.Style == 0 {
 			merged = append(merged, p.mergedEntries(e)...)
 		} else if first := keys.add(e); first != nil {
-			p.report(e.Origin(), RuleDuplicateKey, fmt.Sprintf("key %s is already set on line %d", words.Quote(key), first.Line),
-				"Remove one of the two. If this line starts a new list item, put \"- \" before it.")
+			// A lost line that started an item repeats all of that item's keys.
+			if !repeats {
+				p.report(e.Origin(), RuleDuplicateKey, fmt.Sprintf("key %s is already set on line %d", words.Quote(key), first.Line),
+					"Remove one of the two. If a new list item starts here, put \"- \" before it.")
+			}
+			if repeats = true; first.Value.Kind == Null {
+				first.Value = e.Value
+			} else {
+				first.Repeated = true
+			}
 		}
 	}
 	for _, e := range merged {

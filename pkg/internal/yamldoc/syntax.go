@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -69,6 +70,9 @@ func (p *parser) syntaxError(err error) {
 		at, message, fix = context, "this bracket or brace is not closed, or a comma inside it is missing", "Close it, and quote any value inside that holds a comma, bracket or brace."
 	case strings.Contains(load.ContextMsg, "simple key"):
 		at, message, fix = context, "this line is neither \"key: value\" nor part of the value above", "Add the colon, or indent the line if it continues a value."
+	case strings.Contains(load.ContextMsg, "block") && context.Line < at.Line:
+		message = fmt.Sprintf("this line does not line up with the block that starts on line %d", context.Line)
+		fix = "Check the indentation of both lines, and that no line above them is lost."
 	}
 	p.report(at, RuleInvalid, "not valid YAML: "+message, fix)
 }

@@ -40,7 +40,7 @@ func (d *Decoder) unknown(n *Node, e *Entry, in reflect.Type) *Field {
 	}
 	fields := Fields(in)
 	meant := findField(fields, func(f *Field) bool { return slices.Contains(f.mistaken, e.Key) })
-	if meant == nil {
+	if meant == nil && d.home(e.Key, fields) == "" {
 		closest := words.Closest(e.Key, keysOf(fields))
 		meant = findField(fields, func(f *Field) bool { return f.Key == closest })
 	}
@@ -60,7 +60,21 @@ func (d *Decoder) unknown(n *Node, e *Entry, in reflect.Type) *Field {
 	case len(fields) == 0:
 		fix = "Remove it: " + d.Key() + " takes no keys."
 	default:
-		d.markMisplaced(e)
+		place := d.markMisplaced(e)
+		if place != "" {
+			fix = "It belongs " + place + ": check its indentation, and that no line above it is lost."
+		}
+		// If no key here is known, it is the mapping that is in the wrong place.
+		foreign := len(n.Entries) > 1 && !slices.ContainsFunc(n.Entries, func(e Entry) bool { return words.Closest(e.Key, keysOf(fields)) != "" })
+		if foreign {
+			d.Origins.MarkUnread(d.Path())
+		}
+		if here := &d.structs[len(d.structs)-1]; place != "" || foreign {
+			if here.stray {
+				return nil
+			}
+			here.stray = true
+		}
 	}
 	d.Report(e.Origin(), cmp.Or(d.UnknownRule, RuleUnknownField), report.Error, message, fix)
 	if meant == nil {
@@ -88,15 +102,54 @@ func afterSecret(n *Node, e *Entry, fields []Field) bool {
 	})
 }
 
-// markMisplaced allows for a key that is indented one level too deep or too
-// shallow: its absence from the right place is not reported again.
-func (d *Decoder) markMisplaced(e *Entry) {
-	here := d.Path()
-	for i := len(here) - 1; i > len(d.root)-1; i-- {
-		if here[i] == '/' {
-			d.Origins.MarkUnread(here[:i].Key(e.Key))
+// markMisplaced allows for a key at the wrong depth: its absence from the right
+// place is not reported again. It says where the key belongs, if it can tell.
+func (d *Decoder) markMisplaced(e *Entry) (place string) {
+	// What an unknown key holds may have been meant for this mapping.
+	for _, inner := range e.Value.Entries {
+		d.Origins.MarkUnread(d.Path().Key(inner.Key))
+	}
+	for _, around := range slices.Backward(d.structs) {
+		at := d.pathAt(around.depth)
+		if f := findField(around.fields, func(f *Field) bool { return f.accepts(e.Key, d.FoldCase) }); f != nil {
+			d.Origins.MarkUnread(at.Key(f.Key))
+			return "further out"
+		}
+		if home := d.home(e.Key, around.fields); home != "" {
+			d.Origins.MarkUnread(at.Key(home))
+			return "under " + home
 		}
 	}
+	return ""
+}
+
+// home returns the field that has key a little further down, or "".
+func (d *Decoder) home(key string, fields []Field) string {
+	var holds func(t reflect.Type, depth int) bool
+	holds = func(t reflect.Type, depth int) bool {
+		for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+			t = t.Elem()
+		}
+		return t.Kind() == reflect.Struct && slices.ContainsFunc(Fields(t), func(f Field) bool {
+			return f.accepts(key, d.FoldCase) || depth > 1 && holds(f.Type, depth-1)
+		})
+	}
+	for depth := 1; depth <= 2; depth++ {
+		if f := findField(fields, func(f *Field) bool { return holds(f.Type, depth) }); f != nil {
+			return f.Key
+		}
+	}
+	return ""
+}
+
+// markRepeats marks the keys whose second value is lost. Several mean that two
+// items have run together, and then neither can be relied on.
+func (d *Decoder) markRepeats(n *Node) {
+	repeated := slices.DeleteFunc(slices.Clone(n.Entries), func(e Entry) bool { return !e.Repeated })
+	if len(repeated) > 1 {
+		d.Origins.MarkUnread(d.Path())
+	}
+	d.Origins.MarkUnread(d.Path().Key(repeated[0].Name))
 }
 
 func fits(n *Node, t reflect.Type, bareLists bool) bool {
