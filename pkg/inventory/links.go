@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/okdiso/okdiso/pkg/internal/words"
+	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
 	"github.com/okdiso/okdiso/pkg/report"
 )
 
@@ -90,7 +91,13 @@ func (h host) defaultLink() {
 // defaultNIC is no kernel's name, so it cannot be confused with another NIC when the real name replaces it at boot.
 const defaultNIC = "nic0"
 
+const maxLinks = 1000
+
 func (h host) checkLinks() {
+	if len(h.Links) > maxLinks {
+		h.fail(h.at.Key("links"), yamldoc.RuleLimit, "Check that this is the right file.", "%s has more than %d links", h.label(), maxLinks)
+		return
+	}
 	for _, entry := range slices.Clone(h.Links) {
 		name, link, at := entry.Name, entry.Value, h.at.Key("links", entry.Name)
 		if link.Bond != nil && (link.VLAN != nil || link.Bridge != nil) || link.VLAN != nil && link.Bridge != nil {

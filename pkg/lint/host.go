@@ -54,6 +54,9 @@ func newHost(c *cluster, listed *config.Host, index int) *host {
 		return h
 	}
 	h.static, h.problems = true, state.Check()
+	if len(h.problems) == 1 && h.problems[0].Path == "" {
+		return h // past a limit, so nothing in it is looked at
+	}
 	for i := range state.Interfaces {
 		if declared := &state.Interfaces[i]; declared.Configured() && state.Find(declared.Name) == declared {
 			h.ifaces = append(h.ifaces, iface{declared, h.ifacesAt.Index(i)})

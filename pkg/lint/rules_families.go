@@ -54,7 +54,7 @@ var familyRules = []rule{
 	{
 		id: "cluster-network-count", severity: fatal,
 		summary:     "There are more pod ranges than service ranges.",
-		consequence: "The media builds, and the cluster then fails to register.",
+		consequence: "The cluster fails validation after the hosts have booted.",
 		fix:         "Keep one pod range for each family. More can be added after the install.",
 		cluster: func(c *cluster) {
 			if len(c.pods) > len(c.services) && c.sound(podsAt, servicesAt) {

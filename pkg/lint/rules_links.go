@@ -50,7 +50,7 @@ var linkRules = []rule{
 		fix:         "Correct the value that the finding points at.",
 		host: func(h *host) {
 			reportProblems(h)
-			if h.NetworkConfig != nil && len(h.ifaces) == 0 && h.sound(h.at+"/networkConfig") {
+			if h.NetworkConfig != nil && len(h.ifaces)+len(h.problems) == 0 && h.sound(h.at+"/networkConfig") {
 				h.add(h.at+"/networkConfig", "networkConfig configures no interface").withFix("Add interfaces, or remove networkConfig to use DHCP.")
 			}
 		},
@@ -61,7 +61,7 @@ var linkRules = []rule{
 		consequence: "Only the later entry is used.",
 		fix:         "Merge the two entries, or correct the name.",
 		host: func(h *host) {
-			for i := 0; h.NetworkConfig != nil && i < len(h.NetworkConfig.Interfaces); i++ {
+			for i := 0; len(h.ifaces) > 0 && i < len(h.NetworkConfig.Interfaces); i++ {
 				declared := &h.NetworkConfig.Interfaces[i]
 				// An Open vSwitch bridge shares its name with its internal port.
 				if later := h.NetworkConfig.Find(declared.Name); later != declared && !strings.HasPrefix(declared.Type, "ovs-") {
@@ -289,6 +289,12 @@ func (h *host) reportUnmapped(physical bool) {
 			if i.Bond != nil && !physical && h.NetworkConfig.Find(port) == nil {
 				note(port, i.PortPath(i.at, j))
 			}
+		}
+	}
+	// The service also looks at NICs that get no profile.
+	for i := 0; len(h.ifaces) > 0 && !physical && i < len(h.NetworkConfig.Interfaces); i++ {
+		if unused := &h.NetworkConfig.Interfaces[i]; !unused.Configured() && unused.Type == nmstate.Ethernet && !unused.MatchesByMAC() {
+			note(unused.Name, h.ifacesAt.Index(i)+"/name")
 		}
 	}
 	if len(names) == 0 {

@@ -14,12 +14,15 @@ import (
 	"github.com/okdiso/okdiso/pkg/report"
 )
 
-const roleLabel = "machineconfiguration.openshift.io/role"
+const (
+	roleLabel   = "machineconfiguration.openshift.io/role"
+	maxManifest = 1 << 20
+)
 
 var manifestRules = []rule{
 	{
 		id: "manifest-invalid", severity: fatal,
-		summary: "An extra manifest is not YAML, lacks apiVersion, kind or a name, or is a MachineConfig whose Ignition is invalid; " +
+		summary: "An extra manifest is not YAML, is over 1 MiB, lacks apiVersion, kind or a name, or is a MachineConfig whose Ignition is invalid; " +
 			"or its file name has a space or is used twice.",
 		consequence: "The cluster fails to register, or the install stops while it applies the manifests.",
 		fix:         "Make each document a Kubernetes object, in a file with a plain name of its own.",
@@ -141,6 +144,8 @@ func checkManifests(c *cluster) {
 func checkManifest(c *cluster, m manifest) {
 	switch spec := m.Get("spec", "config"); {
 	case m.generated:
+	case len(m.JSON(yamldoc.AsTyped)) > maxManifest:
+		m.add(c, nil, "this document is larger than the service's limit of 1 MiB").withFix("Split it, or apply it after the install.")
 	case m.text("variant") != "" && m.kind() == "":
 		m.add(c, []string{"variant"}, "this is a Butane file, not a manifest").withFix("Convert it with butane.")
 	case m.text("apiVersion") == "" || m.kind() == "":

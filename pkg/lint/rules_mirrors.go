@@ -45,20 +45,24 @@ var mirrorRules = []rule{
 	},
 	{
 		id: "mirror-misses-release", severity: warn,
-		summary:     "There are mirrors, but none for the release's repository or for its content; or an inventory names the release by tag, while mirrors serve digests only.",
+		summary:     "There are mirrors, but none for the release's repository or for its content; or the release's mirror has no path; or an inventory names the release by tag, while mirrors serve digests only.",
 		consequence: "The hosts pull the release from the internet, which a disconnected site cannot.",
 		fix:         "Mirror both " + config.ReleaseRepository + " and " + contentRepository + ".",
 		cluster:     checkReleaseMirrored,
 	},
 	{
 		id: "mirror-no-credentials", severity: warn,
-		summary:     "The pull secret has no entry for a mirror.",
-		consequence: "Pulls fail unless the mirror is open to anyone.",
-		fix:         "Add the mirror's login to the pull secret, or waive this for an open mirror.",
+		summary:     "The pull secret has no login for a mirror. It is an error if the mirror that serves the release has no entry at all.",
+		consequence: "Pulls fail unless the mirror is open to anyone. The service demands an entry for the release's mirror even then.",
+		fix:         "Add the mirror's login to the pull secret. For an open mirror, any base64 of user:password will do.",
 		cluster: func(c *cluster) {
 			for _, m := range c.mirrorRegistries() {
-				if registry := registryOf(m.repository); c.sound(pullSecretAt) && !c.hasLogin(registry) {
-					c.add(m.at, "the pull secret has no entry for %s", registry)
+				switch registry := registryOf(m.repository); {
+				case !c.sound(pullSecretAt):
+				case !c.hasLogin(registry):
+					c.add(m.at, "the pull secret has no entry for %s", registry).errorIf(registry == registryOf(c.releaseMirror().repository))
+				case c.src.Inventory != nil && c.src.Inventory.PullSecret == nil:
+					c.add(m.at, "no pullSecret is set, so there is no login for %s", registry).withFix("Set pullSecret, or waive this for an open mirror.")
 				}
 			}
 		},
@@ -161,16 +165,29 @@ func checkMirrors(c *cluster) {
 	}
 }
 
+func (c *cluster) releaseRepository() string {
+	release, _, _ := strings.Cut(c.pair.ReleaseImage(), "@")
+	if tag := strings.LastIndexByte(release, ':'); tag > strings.LastIndexByte(release, '/') {
+		return release[:tag]
+	}
+	return release
+}
+
+// releaseMirror returns the mirror that the service pulls the release from. It is empty if there is none.
+func (c *cluster) releaseMirror() mirrorTarget {
+	mirrors, at := c.pair.Mirrors()
+	if i := slices.IndexFunc(mirrors, func(m config.Mirror) bool { return m.Source == c.releaseRepository() && len(m.Mirrors) > 0 }); i >= 0 {
+		return mirrorTarget{mirrors[i].Mirrors[0], at.Index(i) + "/mirrors/0"}
+	}
+	return mirrorTarget{}
+}
+
 func checkReleaseMirrored(c *cluster) {
 	mirrors, at := c.pair.Mirrors()
 	if len(c.mirrorTargets()) == 0 || !c.sound(at, extras+"/releaseImage") {
 		return
 	}
-	image := c.pair.ReleaseImage()
-	release, _, byDigest := strings.Cut(image, "@")
-	if tag := strings.LastIndexByte(release, ':'); tag > strings.LastIndexByte(release, '/') {
-		release = release[:tag]
-	}
+	release := c.releaseRepository()
 	has := func(match func(source string) bool) bool {
 		return slices.ContainsFunc(mirrors, func(m config.Mirror) bool { return len(m.Mirrors) > 0 && match(m.Source) })
 	}
@@ -179,9 +196,11 @@ func checkReleaseMirrored(c *cluster) {
 	case release != config.ReleaseRepository && slices.ContainsFunc(c.mirrorTargets(), func(m mirrorTarget) bool { return registryOf(m.repository) == registryOf(release) }):
 	case !has(func(source string) bool { return source == release }):
 		c.add(at, "no source is exactly the release's repository, %s", release)
+	case !strings.Contains(c.releaseMirror().repository, "/"):
+		c.add(c.releaseMirror().at, "the release's mirror has no path, and the service takes it for an image on Docker Hub").withFix("Add the repository's path on the mirror.")
 	case release == config.ReleaseRepository && !has(func(source string) bool { return report.Path(contentRepository).Within(report.Path(source)) }):
 		c.add(at, "no source covers %s, which holds the release's images", contentRepository)
-	case c.src.Inventory != nil && !byDigest:
+	case c.src.Inventory != nil && !strings.Contains(c.pair.ReleaseImage(), "@"):
 		c.add(at, "the release is named by its tag, and mirrors serve digests only").withFix("Set releaseImage to the pull spec that `openshift-install version` prints.")
 	}
 }

@@ -10,7 +10,10 @@ import (
 
 const fixMAC = "Use the NIC's own MAC, as `ip -br link` shows it on the host."
 
-var sexagesimal = regexp.MustCompile(`^[1-9][0-9](:[0-5][0-9]){5}$`)
+var (
+	sexagesimal = regexp.MustCompile(`^[1-9][0-9](:[0-5][0-9]){5}$`)
+	nicName     = regexp.MustCompile(`^[\pL\pN_.:@-]*$`)
+)
 
 var nicRules = []rule{
 	{
@@ -140,12 +143,12 @@ var nicRules = []rule{
 	},
 	{
 		id: "nic-name-invalid", severity: fatal,
-		summary:     "A name in the MAC table holds a space, a slash, = or a control character.",
-		consequence: "The boot script reads the table as MAC=name lines and would misread it.",
+		summary:     "A name in the MAC table holds anything but letters, digits and _ . : @ -.",
+		consequence: "The boot script and the service use the name as a pattern, and would misread it.",
 		fix:         "Use a plain name, such as eno1.",
 		host: func(h *host) {
 			for i, nic := range h.Interfaces {
-				if h.NetworkConfig != nil && (strings.ContainsAny(nic.Name, " /=\\") || words.Printable(nic.Name) != nic.Name) {
+				if h.NetworkConfig != nil && !nicName.MatchString(nic.Name) {
 					h.add(h.tableAt.Index(i)+"/name", "%s cannot be a NIC's name", words.Quote(nic.Name)).also(h.ifacesAt)
 				}
 			}

@@ -197,7 +197,7 @@ func (c *cluster) eachAuth(visit func(registry string, entry registryAuth)) {
 func (c *cluster) hasLogin(registry string) bool {
 	secret := c.pullSecret()
 	return secret != nil && slices.ContainsFunc(slices.Collect(maps.Keys(secret.Auths)), func(key string) bool {
-		return registryOf(strings.TrimPrefix(key, "https://")) == registry
+		return registryOf(key) == registry
 	})
 }
 

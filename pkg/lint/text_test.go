@@ -2,6 +2,7 @@ package lint
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -151,3 +152,22 @@ var namesOtherFiles = regexp.MustCompile(`(?i)(file|extends|manifests|ignition|f
 func FuzzInventory(f *testing.F)     { fuzzSource(f, "cluster.yaml") }
 func FuzzInstallConfig(f *testing.F) { fuzzSource(f, "install-config.yaml") }
 func FuzzAgentConfig(f *testing.F)   { fuzzSource(f, "agent-config.yaml") }
+
+func TestOversizedManifest(t *testing.T) {
+	files, _ := ruleCase{base: "pair", edits: []string{"+openshift/a.yaml => {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: " + strings.Repeat("a", 1<<20) + "}}"}}.files(t)
+	if r := lintPath(t, writeFiles(t, t.TempDir(), files), ""); len(r.Findings) != 1 || !strings.Contains(r.Findings[0].Message, "1 MiB") {
+		t.Errorf("got%s", describe(r))
+	}
+}
+
+// Each level has two ways up, so a walk without a memory would take 2^60 steps.
+func TestDeeplyStackedLinks(t *testing.T) {
+	links := "b0: {bridge: {ports: eno2}}"
+	for i := range 60 {
+		links += fmt.Sprintf(`\n      x%[1]d: {vlan: {id: 1, parent: b%[1]d}}\n      y%[1]d: {vlan: {id: 2, parent: b%[1]d}}\n      b%[2]d: {bridge: {ports: [x%[1]d, y%[1]d]}}`, i, i+1)
+	}
+	files, _ := ruleCase{base: "inventory", edits: []string{"eno2: {network: san} => " + links, "[x59, y59]}} => [x59, y59]}, network: san}"}}.files(t)
+	if r := lintPath(t, writeFiles(t, t.TempDir(), files), ""); len(r.Findings) > 0 {
+		t.Errorf("got%s", describe(r))
+	}
+}

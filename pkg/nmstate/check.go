@@ -29,6 +29,9 @@ const (
 // maxNameLength is the kernel's limit on an interface's name, in bytes.
 const maxNameLength = 15
 
+// maxEntries bounds each list, far above what a host has at install time.
+const maxEntries = 1000
+
 // Problem is a reason why a state cannot become working keyfiles.
 type Problem struct {
 	// Rule is the id of the lint rule.
@@ -44,6 +47,10 @@ func (s *State) Check() []Problem { return s.check(Options{LogicalNames: true}) 
 
 func (s *State) check(opts Options) []Problem {
 	c := checker{State: s, Options: opts}
+	if len(s.Interfaces) > maxEntries || len(s.StaticRoutes()) > maxEntries || len(value(s.Rules).Config) > maxEntries {
+		c.add(ruleInvalid, "", "Check that this is the right file.", "the host is past the limit of %d interfaces, routes or rules", maxEntries)
+		return c.problems
+	}
 	ids := map[string]string{}
 	for i := range s.Interfaces {
 		iface, at := &s.Interfaces[i], report.Path("/interfaces").Index(i)

@@ -28,8 +28,12 @@ func (s *State) Keyfiles(ctx context.Context) ([]Keyfile, error) {
 	}
 	w := writer{State: s, rules: s.placeRules(), dns: s.placeDNS()}
 	profiles := w.profiles()
+	depths := map[*Interface]int{}
+	for _, iface := range profiles {
+		depths[iface] = s.depth(iface)
+	}
 	slices.SortFunc(profiles, func(a, b *Interface) int {
-		return cmp.Or(cmp.Compare(s.depth(a), s.depth(b)), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(depths[a], depths[b]), cmp.Compare(a.Name, b.Name))
 	})
 	files := make([]Keyfile, len(profiles))
 	for i, iface := range profiles {
@@ -63,8 +67,10 @@ func onlyAddress(addr string, bits uint8) *IP {
 
 // depth orders a controller before its ports, and a parent before its VLANs.
 func (s *State) depth(iface *Interface) int {
+	// Deeper than any real stack, and an end to one that is circular.
+	const limit = 8
 	depth := 0
-	for ; depth <= len(s.Interfaces); depth++ {
+	for ; depth < limit; depth++ {
 		above := s.controllerOf(iface.Name)
 		if above == nil && iface.VLAN != nil {
 			above = s.Find(iface.VLAN.Base)

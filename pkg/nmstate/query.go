@@ -3,6 +3,7 @@ package nmstate
 import (
 	"cmp"
 	"net/netip"
+	"slices"
 	"strings"
 )
 
@@ -53,21 +54,23 @@ func (s *State) Addresses() []netip.Prefix {
 // configured returns the interfaces that get a profile, in input order.
 func (s *State) configured() []*Interface {
 	var out []*Interface
-	for i := range s.Interfaces {
-		if iface := &s.Interfaces[i]; iface.Configured() && s.Find(iface.Name) == iface {
+	seen := map[string]bool{}
+	for i := range slices.Backward(s.Interfaces) {
+		iface := &s.Interfaces[i]
+		if iface.Configured() && !seen[iface.Name] {
 			out = append(out, iface)
 		}
+		seen[iface.Name] = true
 	}
+	slices.Reverse(out)
 	return out
 }
 
 // controllerOf returns the bond or bridge that has the named port, or nil.
 func (s *State) controllerOf(port string) *Interface {
-	for _, iface := range s.configured() {
-		for _, name := range iface.Ports() {
-			if name == port {
-				return iface
-			}
+	for i := range s.Interfaces {
+		if iface := &s.Interfaces[i]; slices.Contains(iface.Ports(), port) && iface.Configured() && s.Find(iface.Name) == iface {
+			return iface
 		}
 	}
 	if iface := s.Find(port); iface != nil && iface.Controller != "" {

@@ -13,7 +13,7 @@ import (
 func (r *renderer) hosts() {
 	r.pair.Agent.Hosts = make([]config.Host, len(r.inv.Hosts))
 	for i := range r.inv.Hosts {
-		h := hostRenderer{r, &r.inv.Hosts[i], &r.pair.Agent.Hosts[i], inventory.Path.Key("hosts").Index(i), config.HostsPath.Index(i)}
+		h := hostRenderer{r, &r.inv.Hosts[i], &r.pair.Agent.Hosts[i], inventory.Path.Key("hosts").Index(i), config.HostsPath.Index(i), map[string]derivedMTU{}}
 		h.render()
 	}
 }
@@ -23,6 +23,7 @@ type hostRenderer struct {
 	in       *inventory.Host
 	out      *config.Host
 	from, at report.Path
+	mtus     map[string]derivedMTU
 }
 
 func (h hostRenderer) render() {

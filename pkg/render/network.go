@@ -66,8 +66,19 @@ func (h hostRenderer) iface(name string, link inventory.Link, at report.Path) nm
 	return iface
 }
 
+type derivedMTU struct {
+	mtu    uint32
+	source report.Path
+}
+
 // mtu returns a link's own, else its network's. A link that only carries others takes the largest of theirs.
-func (h hostRenderer) mtu(name string) (uint32, report.Path) {
+func (h hostRenderer) mtu(name string) (mtu uint32, source report.Path) {
+	// Links can share what is below them, so without this the work would double with each level.
+	if known, ok := h.mtus[name]; ok {
+		return known.mtu, known.source
+	}
+	defer func() { h.mtus[name] = derivedMTU{mtu, source} }()
+
 	link := h.in.Links.Get(name)
 	if link.MTU != 0 {
 		return link.MTU, h.from.Key("links", name, "mtu")
@@ -75,18 +86,14 @@ func (h hostRenderer) mtu(name string) (uint32, report.Path) {
 	if n := h.inv.Networks.Get(link.Network); n != nil {
 		return n.MTU, inventory.Path.Key("networks", link.Network, "mtu")
 	}
-	var (
-		largest uint32
-		source  report.Path
-	)
 	for _, upper := range h.in.Links {
 		if slices.Contains(upper.Value.Lower(), name) {
-			if mtu, from := h.mtu(upper.Name); cmp.Or(mtu, standardMTU) > cmp.Or(largest, standardMTU) {
-				largest, source = mtu, from
+			if above, from := h.mtu(upper.Name); cmp.Or(above, standardMTU) > cmp.Or(mtu, standardMTU) {
+				mtu, source = above, from
 			}
 		}
 	}
-	return largest, source
+	return mtu, source
 }
 
 func (h hostRenderer) addresses(iface *nmstate.Interface, name string, n *inventory.Network, at report.Path) {

@@ -23,7 +23,10 @@ var (
 // hidden folders and okdiso's own output folders.
 func Find(path string) ([]string, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		source, _, err := identify(path)
+		source, isPair, err := identify(path)
+		if isPair {
+			source = pairPath(source)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -43,12 +46,22 @@ func Find(path string) ([]string, error) {
 		case p != root && (strings.HasPrefix(d.Name(), ".") || d.Name() == "node_modules" || isOutput(p)):
 			return fs.SkipDir
 		case holdsPair(p):
-			found = append(found, filepath.Clean(p))
+			found = append(found, pairPath(p))
 		}
 		return nil
 	})
 	slices.Sort(found)
 	return found, err
+}
+
+// pairPath names the pair in a folder so that Load takes it, even beside an inventory.
+func pairPath(dir string) string {
+	for _, name := range []string{config.InstallFile, config.AgentFile} {
+		if path := filepath.Join(dir, name); holdsBoth(dir) && exists(path) {
+			return path
+		}
+	}
+	return filepath.Clean(dir)
 }
 
 // isOutput recognises a build's folder, whose pair is a copy of a source that is linted itself.

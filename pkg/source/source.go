@@ -93,6 +93,9 @@ func identify(path string) (source string, isPair bool, err error) {
 		return filepath.Dir(path), true, nil
 	case !info.IsDir():
 		return path, false, nil
+	case holdsBoth(path):
+		return "", false, fmt.Errorf("%s holds both an inventory and a pair, which may differ: name %s or %s",
+			path, filepath.Join(path, InventoryFile), filepath.Join(path, config.InstallFile))
 	case holdsPair(path):
 		return filepath.Clean(path), true, nil
 	case exists(filepath.Join(path, InventoryFile)):
@@ -106,6 +109,8 @@ func isPairFile(name string) bool { return name == config.InstallFile || name ==
 func holdsPair(dir string) bool {
 	return exists(filepath.Join(dir, config.InstallFile)) || exists(filepath.Join(dir, config.AgentFile))
 }
+
+func holdsBoth(dir string) bool { return holdsPair(dir) && exists(filepath.Join(dir, InventoryFile)) }
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)

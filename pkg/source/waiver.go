@@ -3,6 +3,8 @@ package source
 import (
 	"bytes"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -115,10 +117,7 @@ func (w Waiver) Covers(f report.Finding, p report.Path) bool {
 	if w.FirstLine != 0 {
 		return f.File == w.At.File && f.Line >= w.FirstLine && f.Line <= w.LastLine
 	}
-	for _, i := range w.Hosts {
-		if p.Within(config.HostsPath.Index(i)) {
-			return true
-		}
-	}
-	return w.Hosts == nil
+	index, _, _ := strings.Cut(strings.TrimPrefix(string(p), string(config.HostsPath)+"/"), "/")
+	host, err := strconv.Atoi(index)
+	return w.Hosts == nil || err == nil && slices.Contains(w.Hosts, host)
 }

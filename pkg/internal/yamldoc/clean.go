@@ -44,6 +44,11 @@ func (p *parser) clean(data []byte) ([]byte, bool) {
 			"Remove the character, or check that this is the right file.")
 		return nil, false
 	}
+	// The parser builds its whole tree before any value can be counted.
+	if bytes.Count(data, []byte("\n"))+bytes.Count(data, []byte(",")) > MaxValues {
+		p.report(start, RuleLimit, fmt.Sprintf("the file holds more than %d lines and values", MaxValues), "Check that this is the right file.")
+		return nil, false
+	}
 	p.File.Text = string(data)
 	if bytes.ContainsFunc(data, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		data = p.replaceLookalikes()

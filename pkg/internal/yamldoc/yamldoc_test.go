@@ -56,6 +56,7 @@ func TestRestyleKeepsTextAsText(t *testing.T) {
 func TestLimits(t *testing.T) {
 	for name, text := range map[string]string{
 		"size":        strings.Repeat("#", textfile.MaxSize+1),
+		"values":      "[" + strings.Repeat("1,", MaxValues+1) + "]",
 		"flow depth":  strings.Repeat("[", 100_000),
 		"block depth": strings.Repeat("- ", 100_000),
 	} {
