@@ -343,10 +343,18 @@ func checkBondOptions(h *host) {
 		if primary := options["primary"]; primary != "" && mode != "active-backup" && mode != "balance-tlb" && mode != "balance-alb" {
 			h.add(at+"/primary", "primary is for mode active-backup, but %s is %s", i.Name, mode)
 		}
-		interval := options["arp_interval"]
-		if monitored := interval != "" && interval != "0"; monitored && (mode == "802.3ad" || mode == "balance-tlb" || mode == "balance-alb") {
+		for _, delay := range []string{"updelay", "downdelay"} {
+			if options["miimon"] == "0" && options[delay] != "" && options[delay] != "0" {
+				h.add(at.Key(delay), "%s needs link monitoring, but miimon is 0", delay).withFix("Set miimon: 100, or remove the delay.")
+			}
+		}
+		// In mode 802.3ad NetworkManager drops the option and goes on.
+		if interval := options["arp_interval"]; interval == "" || interval == "0" {
+			continue
+		}
+		if mode == "balance-tlb" || mode == "balance-alb" {
 			h.add(at+"/arp_interval", "mode %s cannot use arp_interval", mode).withFix("Use miimon.")
-		} else if monitored && options["arp_ip_target"] == "" {
+		} else if options["arp_ip_target"] == "" {
 			h.add(at+"/arp_interval", "arp_interval needs arp_ip_target").withFix("Add arp_ip_target, or use miimon.")
 		}
 	}
