@@ -21,6 +21,7 @@ type ansibleImport struct {
 	*Result
 	*draft
 	machines []machine
+	read     variables
 }
 
 // machine is a host of the cluster.
@@ -29,6 +30,8 @@ type machine struct {
 	*ansible.Host
 	scopes []ansible.Vars
 	role   string
+	// read is shared by all hosts.
+	read variables
 }
 
 func (r *Result) fromAnsible(path string) (*draft, error) {
@@ -40,12 +43,14 @@ func (r *Result) fromAnsible(path string) (*draft, error) {
 	for _, file := range inv.Encrypted {
 		r.notef("%s is encrypted, and was not read.", words.Printable(file))
 	}
-	a := &ansibleImport{Result: r, draft: &draft{APIVersion: inventory.APIVersion}}
+	a := &ansibleImport{Result: r, draft: &draft{APIVersion: inventory.APIVersion}, read: variables{}}
 	if a.choose(inv.Hosts); len(a.machines) == 0 {
 		return nil, fmt.Errorf("%s lists no cluster hosts: an Ansible inventory has them in groups such as masters and workers", path)
 	}
 	a.cluster(filepath.Dir(path))
+	a.clusterNetworks()
 	a.networksAndHosts()
+	a.noteUnread()
 	a.shorten()
 	return a.draft, nil
 }
@@ -54,7 +59,7 @@ func (r *Result) fromAnsible(path string) (*draft, error) {
 func (a *ansibleImport) choose(hosts []*ansible.Host) {
 	var all []machine
 	for _, h := range hosts {
-		m := machine{Result: a.Result, Host: h, scopes: h.Scopes()}
+		m := machine{Result: a.Result, Host: h, scopes: h.Scopes(), read: a.read}
 		m.role = m.findRole()
 		all = append(all, m)
 	}
@@ -101,13 +106,17 @@ func (m machine) find(names lab.Setting) (string, *yamldoc.Node) {
 	for _, scope := range m.scopes {
 		for i, name := range candidates {
 			keys := strings.Split(name, ".")
-			n := cmp.Or(scope[keys[0]], scope[strings.ToUpper(keys[0])]).Get(keys[1:]...)
+			if scope[keys[0]] == nil {
+				keys[0] = strings.ToUpper(keys[0])
+			}
+			n := scope[keys[0]].Get(keys[1:]...)
 			switch {
 			case n == nil || n.Kind == yamldoc.Map && name != "rootDeviceHints":
 			case n.Kind == yamldoc.Null || n.Kind == yamldoc.Scalar && n.Text == "":
 				// An empty value hides an inherited one.
 				candidates[i] = "-"
 			default:
+				m.read[strings.Join(keys, ".")] = true
 				return name, n
 			}
 		}
@@ -187,6 +196,23 @@ func (a *ansibleImport) cluster(dir string) {
 	}
 	a.checkCount(config.Master, "control_plane_replicas")
 	a.checkCount(config.Worker, "app_node_replicas")
+}
+
+// clusterNetworks pairs pod ranges and host prefixes by position, as dual-stack labs list them.
+func (a *ansibleImport) clusterNetworks() {
+	a.ServiceNetworks = a.setting("service network", "service_network_cidrs service_network_cidr")
+	ranges := a.setting("cluster network", "cluster_network_cidrs cluster_network_cidr")
+	prefixes := a.setting("host prefix", "cluster_network_host_prefix")
+	for i := range max(len(ranges), len(prefixes)) {
+		pods := clusterNetwork{CIDR: gap("cluster network CIDR")}
+		if i < len(ranges) {
+			pods.CIDR = ranges[i]
+		}
+		if i < len(prefixes) {
+			pods.HostPrefix = number(prefixes[i])
+		}
+		a.ClusterNetworks = append(a.ClusterNetworks, pods)
+	}
 }
 
 func relativeTo(dir, path string) string {

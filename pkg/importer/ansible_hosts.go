@@ -42,6 +42,7 @@ func (a *ansibleImport) networksAndHosts() {
 		n := &a.Networks[i].Value
 		n.CIDR = orGap(n.CIDR, "machine network CIDR")
 		n.Gateway = orGap(a.shared("gateway", members[i], func(m machine) list { return m.values(lab.Gateway) }), "gateway")
+		n.MTU = number(strings.Join(a.shared("MTU", members[i], func(m machine) list { return m.values("mtu") }), " "))
 	}
 }
 
@@ -125,10 +126,7 @@ func (m machine) host(network string, addresses list) host {
 
 // nics returns at least one name, and a MAC or a gap for each.
 func (m machine) nics() (names, macs list) {
-	names, macs = m.values(lab.Interface), m.values(lab.MAC)
-	if name, _ := m.find(lab.MAC); name == "provision_mac" {
-		m.notef("The MACs are from provision_mac. Check that those NICs are on the machine network.")
-	}
+	names, macs = m.values(lab.Interface), m.macs()
 	if _, listed := m.find("interfaces"); len(macs) == 0 && listed != nil && listed.Kind == yamldoc.List && len(listed.Items) > 0 {
 		first := m
 		first.scopes = []ansible.Vars{ansible.VarsOf(listed.Items[0])}
@@ -154,6 +152,24 @@ func (m machine) nics() (names, macs list) {
 		}
 	}
 	return names, macs
+}
+
+// macs prefers a bond's MACs to a single one beside them.
+func (m machine) macs() list {
+	name, _ := m.find(lab.MAC)
+	macs, bond := m.values(lab.MAC), m.values("bond0_macs")
+	if len(bond) == 0 {
+		if name == "provision_mac" {
+			m.notef("The MACs are from provision_mac. Check that those NICs are on the machine network.")
+		}
+		return macs
+	}
+	for _, mac := range macs {
+		if !slices.ContainsFunc(bond, func(port string) bool { return lab.Fold(port) == lab.Fold(mac) }) {
+			m.notef("%s has bond0_macs, so its %s %s is not used.", words.Printable(m.Name), name, words.Quote(mac))
+		}
+	}
+	return bond
 }
 
 func (m machine) disk() *inventory.RootDevice {

@@ -50,6 +50,13 @@ func TestAnsibleHosts(t *testing.T) {
 		{"hints", `a role=master rootDeviceHints='{"model": "PERC  H730, mini", "minSizeGigabytes": 400}'`, `rootDevice: {model: "PERC  H730, mini", minSizeGigabytes: 400}`},
 		{"spare VMs", "[sno]\na\n[hv_vm]\nvm1\n[hv_vm:vars]\nrole=worker\n", "platform: none"},
 		{"an external balancer", "[masters]\nm[1:3]\n[all:vars]\nplatform_type=none\napi_ip=192.0.2.2\n", "loadBalancer: {api: 192.0.2.2}"},
+		{"a hostname in a file of variables", "masters: [{hostname: m1, mac: '52:54:00:00:00:01', ip: 10.0.0.5}]\n", "- name: m1\n"},
+		{"a pod range", "[sno]\na cluster_network_cidr=10.64.0.0/14 cluster_network_host_prefix=24\n", "{cidr: 10.64.0.0/14, hostPrefix: 24}"},
+		{"two pod ranges", "[sno]\na cluster_network_cidr=10.64.0.0/14,fd03::/48 cluster_network_host_prefix=24,64\n", `{cidr: "fd03::/48", hostPrefix: 64}`},
+		{"a host prefix alone", "[sno]\na cluster_network_host_prefix=24\n", "{cidr: <cluster network CIDR>, hostPrefix: 24}"},
+		{"a service range", "[sno]\na service_network_cidr=172.31.0.0/16\n", "serviceNetworks: 172.31.0.0/16"},
+		{"an MTU", "[sno]\na mtu=9000\n", "mtu: 9000}"},
+		{"a template for the MTU", "[sno]\na mtu={{ jumbo }}\n", "mtu: <mtu>}"},
 		{"a pull secret", "[sno]\na pull_secret_path=~/pull.json\n", `pullSecret: {file: "~/pull.json"}`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -58,5 +65,30 @@ func TestAnsibleHosts(t *testing.T) {
 				t.Errorf("no %q in\n%s", c.want, got)
 			}
 		})
+	}
+}
+
+func TestABondWinsOverASingleMAC(t *testing.T) {
+	result := imported(t, write(t, t.TempDir(), "hosts", "[sno]\nn1 mac_address=52:54:00:00:00:01 bond0_macs=52:54:00:00:00:02,52:54:00:00:00:03 ip=10.0.0.5\n"))
+	got := string(result.Files[0].Data)
+	for part, want := range map[string]bool{"ports: [nic0, nic1]": true, "00:00:02": true, "00:00:03": true, "00:00:01": false} {
+		if strings.Contains(got, part) != want {
+			t.Errorf("%s is wrong in\n%s", part, got)
+		}
+	}
+	if diff := cmp.Diff([]string{`n1 has bond0_macs, so its mac_address "52:54:00:00:00:01" is not used.`}, result.Notes); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestUnreadVariablesAreNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"[sno]\na ip=10.0.0.5 rack=4 ansible_user=u bmc_password=hunter2 spare=\n[bastion]\nb own=1\n[all:vars]\nMTU=9000\nhttp_proxy=http://u:hunter2@p\n": "http_proxy and rack",
+		"dns: {domain: example.com, forwarder1: 10.0.0.2}\nmasters: [{name: a}]\n":                                                                          "dns.forwarder1",
+	} {
+		notes := imported(t, write(t, t.TempDir(), "hosts", text)).Notes
+		if got := notes[len(notes)-1]; got != "These variables were not read: "+want+". Add by hand any that the cluster needs." {
+			t.Errorf("want %s in: %s", want, got)
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/okdiso/okdiso/pkg/config"
@@ -24,8 +25,8 @@ type draft struct {
 	LoadBalancer *loadBalancer `json:"loadBalancer,omitempty"`
 	Rendezvous   string        `json:"rendezvous,omitempty"`
 
-	ClusterNetworks []inventory.ClusterNetwork `json:"clusterNetworks,omitempty"`
-	ServiceNetworks list                       `json:"serviceNetworks,omitempty"`
+	ClusterNetworks []clusterNetwork `json:"clusterNetworks,omitempty"`
+	ServiceNetworks list             `json:"serviceNetworks,omitempty"`
 
 	DNS                  list             `json:"dns,omitempty"`
 	DNSSearch            list             `json:"dnsSearch,omitempty"`
@@ -52,11 +53,27 @@ type loadBalancer struct {
 	Ingress list `json:"ingress,omitempty"`
 }
 
+type clusterNetwork struct {
+	CIDR       string `json:"cidr"`
+	HostPrefix number `json:"hostPrefix,omitempty"`
+}
+
+// number is written as text if it is a gap or a mistake.
+type number string
+
+func (n number) MarshalJSON() ([]byte, error) {
+	if i, err := strconv.Atoi(string(n)); err == nil {
+		return json.Marshal(i)
+	}
+	return json.Marshal(string(n))
+}
+
 type network struct {
 	CIDR    list              `json:"cidr,omitempty"`
 	Gateway list              `json:"gateway,omitempty"`
 	Machine bool              `json:"machine,omitempty"`
 	DHCP    bool              `json:"dhcp,omitempty"`
+	MTU     number            `json:"mtu,omitempty"`
 	Routes  []inventory.Route `json:"routes,omitempty"`
 }
 

@@ -135,7 +135,11 @@ func (p *pairImport) machineNetworks() {
 	want := canonical(p.pair).Networking
 	if err != nil || !slices.Equal(defaults.Install.Networking.ClusterNetwork, want.ClusterNetwork) {
 		for _, n := range want.ClusterNetwork {
-			p.ClusterNetworks = append(p.ClusterNetworks, inventory.ClusterNetwork{CIDR: n.CIDR, HostPrefix: n.HostPrefix})
+			pods := clusterNetwork{CIDR: n.CIDR.String()}
+			if n.HostPrefix != 0 {
+				pods.HostPrefix = number(fmt.Sprint(n.HostPrefix))
+			}
+			p.ClusterNetworks = append(p.ClusterNetworks, pods)
 		}
 	}
 	if err != nil || !slices.Equal(defaults.Install.Networking.ServiceNetwork, want.ServiceNetwork) {
@@ -274,7 +278,7 @@ func (p *pairImport) moveToFiles() {
 	if len(p.Files) > 1 {
 		p.notef("Secrets are in files of mode 0600 beside the inventory. Keep those out of version control.")
 	}
-	if patch := string(p.InstallConfig); strings.Contains(patch, `"password":`) || strings.Contains(p.pair.Install.SSHKey, "PRIVATE KEY") {
+	if strings.Contains(string(p.InstallConfig), `"password":`) || strings.Contains(p.pair.Install.SSHKey, "PRIVATE KEY") || strings.Contains(p.BootArtifactsBaseURL, "@") {
 		p.Files[0].Mode = 0o600
 		p.notef("The inventory holds a secret that no file can take, so it has mode 0600. Keep it out of version control.")
 	}

@@ -199,6 +199,16 @@ func TestFencingPasswordsMakeTheInventoryPrivate(t *testing.T) {
 	}
 }
 
+func TestALoginInTheBootAddressMakesTheInventoryPrivate(t *testing.T) {
+	for address, want := range map[string]os.FileMode{"http://u:hunter2@192.0.2.1/boot": 0o600, "http://192.0.2.1/boot": 0o644} {
+		dir := rendered(t, "../../examples/compact/cluster.yaml")
+		write(t, dir, config.AgentFile, string(must(os.ReadFile(filepath.Join(dir, config.AgentFile)))(t))+"bootArtifactsBaseURL: "+address+"\n")
+		if result := imported(t, dir); result.Files[0].Mode != want || strings.Contains(fmt.Sprint(result.Notes), "hunter2") {
+			t.Errorf("%s gives mode %s and %v", address, result.Files[0].Mode, result.Notes)
+		}
+	}
+}
+
 func TestPairsThatWouldLoseAValueAreRefused(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
 		{"cpuPartitioningMode:", "partitions:", `unknown key "partitions"`},

@@ -107,8 +107,11 @@ func (inv *Inventory) readVarsFile(root *yamldoc.Node) error {
 	for _, name := range []string{"masters", "workers"} {
 		for _, item := range root.Get(name).AsList() {
 			hostname := item.Get("name")
+			if hostname == nil || hostname.Text == "" {
+				hostname = item.Get("hostname")
+			}
 			if hostname == nil || hostname.Text == "" || inv.hosts[hostname.Text] != nil {
-				return errorAt(item.Origin(), fmt.Errorf("this item of %s has no name of its own", name))
+				return errorAt(item.Origin(), fmt.Errorf("this item of %s has no name of its own: give it a name or hostname that no other host has", name))
 			}
 			if err := inv.addHosts(inv.group(name), hostname.Text, VarsOf(item)); err != nil {
 				return errorAt(item.Origin(), err)
