@@ -20,6 +20,8 @@ type hostTable struct {
 	// file has no text, so that no snippet can show a column of passwords.
 	file    *yamldoc.File
 	columns []column
+	// firstIsKnown is set if okdiso recognises the first column, so that a # there starts a comment.
+	firstIsKnown bool
 	// said holds the contradictions that were reported, as a whole column tends to repeat one.
 	said map[string]bool
 }
@@ -80,13 +82,13 @@ func (t *hostTable) read(name *yamldoc.Node) ([]table.Row, bool) {
 func (r tableRow) isHost() bool {
 	known := 0
 	for _, c := range r.columns {
-		if r.text(c) != "" {
+		if r.text(c) != "" || r.Cell(c.index).IsError() {
 			known++
 		}
 	}
 	name, group := r.text(r.column(lab.Hostname)), r.text(r.column(groupColumn))
 	switch {
-	case known == 0 || strings.HasPrefix(r.Cell(0).Text, "#") && !isRowNumber(r.Cell(0).Text) || strings.HasPrefix(name, "#"):
+	case known == 0 || r.firstIsKnown && startsComment(r.Cell(0)) || strings.HasPrefix(name, "#"):
 		return false
 	case r.Filled() == 1 && (strings.Contains(name, " ") && !strings.ContainsAny(name, ",;\t|") || strings.HasPrefix(name, "```")):
 		return false
@@ -94,9 +96,10 @@ func (r tableRow) isHost() bool {
 	return !lab.IsHelper(r.text(r.column(lab.Role))) && (!lab.IsHelper(group) || r.inv.Groups.Get(spelling(group, r.inv.Groups.Names())) != nil)
 }
 
-// isRowNumber tells "#3" in a column of numbers from a row that is commented out.
-func isRowNumber(s string) bool {
-	return len(s) > 1 && strings.Trim(s[1:], "0123456789") == ""
+// startsComment is false for a number such as "#3", and for an error value.
+func startsComment(c table.Cell) bool {
+	rest, marked := strings.CutPrefix(c.Text, "#")
+	return marked && !c.IsError() && (rest == "" || strings.Trim(rest, "0123456789") != "")
 }
 
 // spelling returns the known name that differs from s only in case and spacing, or else s.

@@ -87,6 +87,7 @@ func (t *hostTable) readHeader(header table.Row) bool {
 			continue
 		}
 		c.index, c.header = i, cell.Text
+		t.firstIsKnown = t.firstIsKnown || i == 0
 		j := slices.IndexFunc(t.columns, func(other column) bool { return other.setting == c.setting && other.of == c.of })
 		if j < 0 {
 			t.columns = append(t.columns, c)
@@ -145,7 +146,7 @@ func (t *hostTable) warnOfNearMiss(header table.Row, i int) {
 	}
 	var fix string
 	switch folded, closest := lab.Fold(text), words.Closest(text, names); {
-	case otherNetwork.MatchString(folded) || slices.Contains([]string{"port", "model", "mode"}, folded):
+	case otherNetwork.MatchString(folded) || slices.Contains([]string{"port", "model", "mode", "devicerole"}, folded):
 		return
 	case folded == "serialnumber" || folded == "serialno":
 		fix = "If it is the install disk's, rename it to serial. If it is the machine's, rename it to chassis serial."

@@ -21,10 +21,10 @@ type tableRow struct {
 	path report.Path
 }
 
-// text returns "" for the marks that people put in a cell that has no value.
+// text returns "" for the marks that people put in a cell that has no value, and for an error value.
 func (r tableRow) text(c column) string {
 	s := r.Cell(c.index).Text
-	if strings.Trim(s, "-") == "" || strings.EqualFold(s, "n/a") {
+	if strings.Trim(s, "-") == "" || strings.EqualFold(s, "n/a") || r.Cell(c.index).IsError() {
 		return ""
 	}
 	return s
@@ -62,7 +62,17 @@ func (r tableRow) below(host *yamldoc.Node, key string, c column) *yamldoc.Node 
 
 func (r tableRow) host() *yamldoc.Node {
 	host := r.node(yamldoc.Map, r.column(lab.Hostname), "")
+	if r.Fault != nil {
+		r.errorAt(r.file.At(r.Line, 1), ruleInvalid, r.Fault.Message, r.Fault.Fix)
+		r.origins.MarkUnread(r.path)
+		return host
+	}
 	for _, c := range r.columns {
+		if cell := r.Cell(c.index); cell.IsError() {
+			r.errorAt(r.at(c), ruleInvalid, fmt.Sprintf("%s holds the spreadsheet error %s", r.label(c), words.Quote(cell.Text)),
+				"Repair the formula, or type the value.")
+			r.origins.MarkUnread(r.path)
+		}
 		text := r.text(c)
 		if text == "" {
 			continue
@@ -73,7 +83,7 @@ func (r tableRow) host() *yamldoc.Node {
 		case groupColumn:
 			r.addGroup(host, c)
 		case lab.Role:
-			r.set(host, "role", c, r.role())
+			r.addRole(host, c)
 		case lab.MAC:
 			r.addMACs(r.below(host, "macs", c), c)
 		case lab.Address, lab.Address6:
@@ -99,6 +109,23 @@ func (r tableRow) role() string {
 		return lab.RoleInLabels(r.text(c))
 	}
 	return cmp.Or(lab.RoleOf(r.text(c)), strings.ToLower(r.text(c)))
+}
+
+// deviceRole matches what NetBox and its like call a role: the kind of device.
+var deviceRole = regexp.MustCompile(`server|hypervisor|baremetal|switch|router|firewall|^(host|node|machine|pdu)s?$`)
+
+func (r tableRow) addRole(host *yamldoc.Node, c column) {
+	role := r.role()
+	if !deviceRole.MatchString(lab.Fold(role)) {
+		r.set(host, "role", c, role)
+		return
+	}
+	r.origins.MarkUnread(r.path.Key("role"))
+	if !r.said[c.header] {
+		r.said[c.header] = true
+		r.errorAt(r.at(c), "role-invalid", fmt.Sprintf("%s is %s, which looks like a device role and not a role in the cluster", r.label(c), words.Quote(r.text(c))),
+			`Rename the column to "device role", and name each host's group in a column called group.`)
+	}
 }
 
 func (r tableRow) groupName() string {

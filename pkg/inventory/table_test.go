@@ -73,7 +73,15 @@ var hostTables = []struct{ name, text, want string }{
 	{"a chassis serial", tableStart + "Serial number" + tableRow1, `hosts:1:5 warning table-column-unknown: the column "Serial number" (E1) is ignored`},
 	{"a column twice", tableStart + "MAC address" + tableRow1, `hosts:1:5 error inventory-invalid: the columns "mac" (C1) and "MAC address" (E1) mean the same`},
 	{"a bad MAC", "name,mac,ip,bmc_pass\n\nm,52:54,10.0.0.9,pw", `hosts:3:2 error mac-invalid: mac (B3) "52:54" is not a MAC address`},
-	{"a device role", "name,Role,mac,ip\nm,Server," + tableMAC + ",10.0.0.9", `hosts:2:2 error role-invalid: Role (B2) cannot be "server"`},
+	{"a device role", "name,Role,mac,ip\nm,Server," + tableMAC + ",10.0.0.9\nn,Server,52:54:00:00:00:02,10.0.0.8", `hosts:2:2 error role-invalid: Role (B2) is "Server", which looks like a device role and not a role in the cluster`},
+	{"a device role, renamed", "name,device role,group,mac,ip,serial\nm,Server,masters," + tableMAC + ",10.0.0.9,007", tableHost + " serial 007"},
+	{"another role", "name,Role,mac,ip\nm,infra," + tableMAC + ",10.0.0.9", `hosts:2:2 error role-invalid: Role (B2) cannot be "infra"`},
+	{"an error for a serial", tableStart + "serial" + tableRow1 + "#N/A", `hosts:2:5 error inventory-invalid: serial (E2) holds the spreadsheet error "#N/A"`},
+	{"an error for a name", "name,mac,ip\n#REF!," + tableMAC + ",10.0.0.9", `hosts:2:1 error inventory-invalid: name (A2) holds the spreadsheet error "#REF!"`},
+	{"an error in German", "name,mac,ip\nm,#WERT!,10.0.0.9", `hosts:2:2 error inventory-invalid: mac (B2) holds the spreadsheet error "#WERT!"`},
+	{"errors that are not read", tableStart + "notes" + tableRow1 + "#DIV/0!\n#old,#N/A", tableHost},
+	{"a # in an unread column", "notes," + tableStart + "\n#4711 new PSU," + tableRow1[1:] + "\nsold,#old,master\n# spares", tableHost},
+	{"a # before cells that slid", "notes,name,role\n#4711, new PSU,m,master", "hosts:2:1 error inventory-invalid: this row has 4 cells, but the header has 3"},
 	{"a MAC as a number", "name,mac,ip\nm,5.254E+11,10.0.0.9", `hosts:2:2 error mac-invalid: mac (B2), which a spreadsheet has turned into the number "5.254E+11" is not a MAC address`},
 	{"a serial as a number", tableStart + "serial" + tableRow1 + "1.2E+35", `hosts:2:5 error root-device-coerced: a spreadsheet has turned serial (E2) into the number "1.2E+35", and its digits are lost`},
 	{"a serial like a number", tableStart + "serial" + tableRow1 + "12E35", tableHost + " serial 12E35"},
@@ -118,6 +126,15 @@ func TestNumbersInWorkbooks(t *testing.T) {
 		data := tableWorkbook(t, []any{"name", "mac", "ip", "serial"}, []any{"m", 525400000001.0, "10.0.0.9", serial})
 		if got := describeTable(tableLoader(t, data)()); !strings.HasPrefix(got, want) {
 			t.Errorf("%v gives %s", serial, got)
+		}
+	}
+}
+
+func TestErrorValuesInWorkbooks(t *testing.T) {
+	for _, value := range []string{"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#GETTING_DATA"} {
+		data := tableWorkbook(t, []any{"name", "mac", "ip", "wwn"}, []any{"m", tableMAC, "10.0.0.9", value})
+		if got, want := describeTable(tableLoader(t, data)()), `hosts:2:4 error inventory-invalid: wwn (D2) holds the spreadsheet error "`+value+`"`; got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

@@ -56,6 +56,8 @@ type Row struct {
 	// spreadsheet calls it. They differ below a cell that has a line break.
 	Line, Number int
 	Cells        []Cell
+	// Fault is set for a row that starts with # and can only be read as a comment.
+	Fault *Error
 }
 
 // Cell is a value without the spaces and marks around it.
@@ -63,6 +65,14 @@ type Cell struct {
 	Text string
 	// Shown is set if a workbook holds the value as a number. It is what the spreadsheet displays.
 	Shown string
+}
+
+// errorValue matches what a failed formula leaves. A workbook holds it in English, and a CSV file in the user's language.
+var errorValue = regexp.MustCompile(`^(#[¡¿]?\p{Lu}[\p{Lu}0-9/_.]+[!?]|#(N/[ABD]|NV|Н/Д|GETTING_DATA)|Err:[57][0-9][0-9])$`)
+
+// IsError reports whether the cell holds an error value, such as #N/A or #REF!.
+func (c Cell) IsError() bool {
+	return (strings.HasPrefix(c.Text, "#") || strings.HasPrefix(c.Text, "Err:")) && errorValue.MatchString(c.Text)
 }
 
 // Cell returns the cell in a column, counted from 0. Past the row's end it is empty.

@@ -113,10 +113,14 @@ func records(text string, separator rune, firstLine int, lazy bool) ([]Row, erro
 // checkWidths refuses a row whose cells have slid to the right, as they would be read under the wrong headers.
 func checkWidths(t *Table) error {
 	width := len(t.Header.Cells)
-	for _, row := range t.Rows {
-		if extra := (Row{Cells: row.Cells[min(width, len(row.Cells)):]}); extra.Filled() > 0 && !strings.HasPrefix(row.Cells[0].Text, "#") {
-			return &Error{ErrInvalid, row.Line, fmt.Sprintf("this row has %d cells, but the header has %d", len(row.Cells), width),
+	for i, row := range t.Rows {
+		if extra := (Row{Cells: row.Cells[min(width, len(row.Cells)):]}); extra.Filled() > 0 {
+			fault := &Error{ErrInvalid, row.Line, fmt.Sprintf("this row has %d cells, but the header has %d", len(row.Cells), width),
 				"Put quotes around a cell that holds the separator, or give the column a header."}
+			if !strings.HasPrefix(row.Cells[0].Text, "#") {
+				return fault
+			}
+			t.Rows[i].Fault = fault
 		}
 	}
 	return nil
