@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"net/url"
+	"strings"
 
 	"github.com/okdiso/okdiso/pkg/config"
 	"github.com/okdiso/okdiso/pkg/internal/site"
@@ -82,5 +84,47 @@ func prepareDNS(pair *config.Pair, opts Options) (*site.Site, *Output, error) {
 	if len(unnamed) > 0 {
 		out.Notes = append(out.Notes, "no records for "+words.Some(unnamed)+": the source has no host name; give one with --host NAME=ADDRESS")
 	}
+	if hidden := hiddenServers(pair, s); len(hidden) > 0 {
+		out.Notes = append(out.Notes, fmt.Sprintf("no records for %s: this server answers for all of %s, so add them, or the hosts will not find them", words.And(hidden), s.Domain))
+	}
 	return s, out, nil
+}
+
+// hiddenServers names the servers that the hosts need, and that stop resolving once the cluster's domain is local.
+func hiddenServers(pair *config.Pair, s *site.Site) (hidden []string) {
+	seen := map[string]bool{}
+	for _, r := range s.Records() {
+		seen[r.Name] = true
+	}
+	add := func(kind, address string) {
+		if !strings.Contains(address, "://") {
+			address = "//" + address
+		}
+		u, err := url.Parse(address)
+		if err != nil {
+			return // lint reports it
+		}
+		name := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
+		if site.Within(name, s.Domain) && !site.Within(name, s.Apps()) && !seen[name] {
+			seen[name] = true
+			hidden = append(hidden, fmt.Sprintf("%s (%s)", words.Printable(name), kind))
+		}
+	}
+	ntp, _ := pair.NTPSources()
+	for _, server := range ntp {
+		add("NTP", server)
+	}
+	if proxy := pair.Install.Proxy; proxy != nil {
+		add("proxy", proxy.HTTPProxy)
+		add("proxy", proxy.HTTPSProxy)
+	}
+	mirrors, _ := pair.Mirrors()
+	for _, m := range mirrors {
+		for _, repository := range m.Mirrors {
+			add("mirror", repository)
+		}
+	}
+	add("release image", pair.ReleaseImage())
+	add("boot artifacts", pair.Agent.BootArtifactsBaseURL)
+	return hidden
 }

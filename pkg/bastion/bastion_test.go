@@ -141,3 +141,16 @@ func TestRefusals(t *testing.T) {
 		contains(t, render(t, c.g, pair, c.opts), "error: ", c.want)
 	}
 }
+
+func TestServersInTheClustersDomainAreNamed(t *testing.T) {
+	pair, _ := testsite.Parse(t, dhcpInstall+`
+proxy: {httpProxy: "http://u:hunter2@proxy.lab.example.test:3128", httpsProxy: "http://proxy.lab.example.test:3128"}
+imageDigestSources: [{source: quay.io/okd, mirrors: ["registry.lab.example.test:5000/okd", quay.apps.lab.example.test/okd]}]
+`, dhcpAgent+"additionalNTPSources: [Time.lab.example.test., api.lab.example.test, time.example.test, 192.0.2.1]\n")
+	for _, g := range []generator{Dnsmasq, Bind} {
+		contains(t, render(t, g, pair, Options{API: addrs("192.0.2.5")}), "!hunter2",
+			"no records for time.lab.example.test (NTP), proxy.lab.example.test (proxy) and registry.lab.example.test (mirror): this server answers for all of lab.example.test")
+	}
+	pair, _ = testsite.Parse(t, dhcpInstall, dhcpAgent)
+	contains(t, render(t, Dnsmasq, pair, Options{API: addrs("192.0.2.5")}), "!this server answers")
+}
