@@ -16,6 +16,8 @@ const Command = `(lsblk -JbO; grep -sH ^E: /run/udev/data/b*)`
 // Facts is the disks of one host.
 type Facts struct {
 	Disks []Disk `json:"disks"`
+	// Notes are sentences about the devices that Disks leaves out.
+	Notes []string `json:"notes,omitempty"`
 
 	// columns holds the keys that lsblk printed, and udev whether its records came too.
 	columns map[string]bool
@@ -38,7 +40,7 @@ type Disk struct {
 	Rotational bool `json:"rotational"`
 	// Contents names the partition table and the file systems and volumes.
 	Contents []string `json:"contents,omitempty"`
-	// Ineligible says why the installer never picks the disk, whatever its size.
+	// Ineligible says why the disk cannot be installed on, whatever its size.
 	Ineligible string `json:"ineligible,omitempty"`
 	// Wiped is set if an install on another disk clears this one's partition table.
 	Wiped bool `json:"wiped"`
@@ -58,6 +60,12 @@ func MinGigabytes(role string) int {
 		return 50
 	}
 	return 100
+}
+
+const readOnly = "read-only"
+
+func (d *Disk) usable() bool {
+	return d.Ineligible == "" && d.Gigabytes() >= MinGigabytes(config.Arbiter)
 }
 
 // Matches reports whether the disk fits every hint, be it eligible or not.
@@ -126,8 +134,15 @@ func (f *Facts) Find(device string) (disk *Disk, known bool) {
 const byID = "/dev/disk/by-id/"
 
 // Hint returns the most stable key of rootDevice that selects d alone, and its
-// value. Both are empty if there is none.
+// value. Both are empty if there is none, or if no role can be installed on d.
 func (f *Facts) Hint(d *Disk) (key, value string) {
+	if !d.usable() {
+		return "", ""
+	}
+	// Nothing is known to keep the installer from trying a read-only disk.
+	rival := func(other *Disk) bool {
+		return other.Path != d.Path && (other.Ineligible == "" || other.Ineligible == readOnly)
+	}
 	for _, hint := range []struct {
 		key, value string
 		hints      config.RootDeviceHints
@@ -136,8 +151,7 @@ func (f *Facts) Hint(d *Disk) (key, value string) {
 		{"serial", d.Serial, config.RootDeviceHints{SerialNumber: d.Serial}},
 		{"byPath", d.ByPath, config.RootDeviceHints{DeviceName: config.ByPathDir + d.ByPath}},
 	} {
-		rival := func(other *Disk) bool { return other.Path != d.Path && other.Ineligible == "" }
-		if hint.value != "" && d.Ineligible == "" && !slices.ContainsFunc(f.Match(hint.hints), rival) {
+		if hint.value != "" && !slices.ContainsFunc(f.Match(hint.hints), rival) {
 			return hint.key, hint.value
 		}
 	}

@@ -22,7 +22,7 @@ const maxDevices = 10_000
 
 // device is an entry of lsblk's tree.
 type device struct {
-	Name, KName, PKName, Type, Size, RM, Rota, Tran         field
+	Name, KName, PKName, Type, Size, RM, RO, Rota, Tran     field
 	WWN, Serial, HCTL, Model, Vendor, PTType, FSType, Label field
 	Number                                                  field `json:"maj:min"`
 	MountPoint                                              field
@@ -122,11 +122,23 @@ func nest(list []*device) []*device {
 	return top
 }
 
+// neverDisks are the types that nobody would miss in a list of disks.
+var neverDisks = []field{"loop", "rom", "part", "lvm", "crypt"}
+
 func (p parser) addAll(devices []*device) error {
-	var multipath []*device
+	var (
+		multipath []*device
+		omitted   []string
+	)
 	for _, d := range devices {
-		if d.Type != "disk" && d.Type != "mpath" || strings.HasPrefix(d.path(), "/dev/zram") {
+		switch size, err := parseSize(string(d.Size)); {
+		case slices.Contains(neverDisks, d.Type) || strings.HasPrefix(d.path(), "/dev/zram"):
 			continue
+		case d.Type != "disk" && d.Type != "mpath":
+			omitted = append(omitted, fmt.Sprintf("%s (unknown type %s)", words.Printable(d.path()), words.Quote(string(d.Type))))
+			continue
+		case err == nil && size == 0:
+			omitted = append(omitted, words.Printable(d.path())+" (no size)")
 		}
 		if err := p.add(d); err != nil {
 			return err
@@ -142,6 +154,9 @@ func (p parser) addAll(devices []*device) error {
 		if err := p.add(d); err != nil {
 			return err
 		}
+	}
+	if len(omitted) > 0 {
+		p.Notes = append(p.Notes, "Not listed: "+words.Some(omitted)+".")
 	}
 	shared := map[string]int{}
 	for _, d := range p.Disks {
@@ -187,6 +202,8 @@ func (p parser) add(d *device) error {
 		disk.Ineligible = "removable"
 	case d.multipath() != nil:
 		disk.Ineligible = "a path of " + d.multipath().path()
+	case d.RO.isTrue():
+		disk.Ineligible = readOnly
 	}
 	partitioned := d.PTType != "" || slices.ContainsFunc(d.Children, func(c *device) bool { return c != nil && c.Type == "part" })
 	disk.Wiped = partitioned && !remote && disk.Ineligible == ""

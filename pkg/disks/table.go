@@ -30,13 +30,13 @@ func (f *Facts) WriteTable(w io.Writer) error {
 	}
 	for i := range f.Disks {
 		d := &f.Disks[i]
-		if d.Ineligible != "" {
+		if !d.usable() {
 			continue
 		}
 		fmt.Fprintf(out, "\n# %s, %d GB\n", words.Printable(d.Path), d.Gigabytes())
 		key, value := f.Hint(d)
 		if key == "" {
-			fmt.Fprintln(out, "# No WWN, serial or by-path name tells it apart. In a VM, give the disk a serial.")
+			fmt.Fprintln(out, f.whyNoHint())
 			continue
 		}
 		fmt.Fprintf(out, "rootDevice: {%s: %q}\n", key, value)
@@ -45,6 +45,19 @@ func (f *Facts) WriteTable(w io.Writer) error {
 		}
 	}
 	return out.Flush()
+}
+
+func (f *Facts) whyNoHint() string {
+	var lacking []string
+	for _, h := range []config.RootDeviceHints{{WWN: "any"}, {SerialNumber: "any"}, {DeviceName: config.ByPathDir}} {
+		if name := f.Lacks(h); name != "" {
+			lacking = append(lacking, name)
+		}
+	}
+	if len(lacking) > 0 {
+		return "# No hint, as " + words.And(lacking) + " were not collected. On the host, run: " + Command
+	}
+	return "# No WWN, serial or by-path name tells it apart. In a VM, give the disk a serial."
 }
 
 func (d *Disk) notes() string {
