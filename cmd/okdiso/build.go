@@ -10,13 +10,12 @@ import (
 
 	"github.com/okdiso/okdiso/pkg/build"
 	"github.com/okdiso/okdiso/pkg/release"
-	"github.com/okdiso/okdiso/pkg/source"
 )
 
 func newBuildCommand() *cobra.Command {
 	var (
 		opts   build.Options
-		load   = source.Options{RequireSecrets: true}
+		okd    releaseFlags
 		cache  cacheFlags
 		medium string
 	)
@@ -46,7 +45,7 @@ gets new credentials, and the earlier ones move to history/.`,
 			if cmd.Flags().Changed("media") {
 				opts.Medium = build.Medium(medium)
 			}
-			src, err := loadSource(cmd, args[0], load)
+			src, err := okd.load(cmd, args[0])
 			if err != nil {
 				return err
 			}
@@ -68,10 +67,7 @@ gets new credentials, and the earlier ones move to history/.`,
 			if err != nil {
 				return err
 			}
-			again := []string{"okdiso", "build", args[0], "-o", result.Dir}
-			if load.Release != "" {
-				again = append(again, "--release", load.Release)
-			}
+			again := append([]string{"okdiso", "build", args[0], "-o", result.Dir}, okd.args(cmd)...)
 			printBuild(cmd.OutOrStdout(), shellescape.QuoteCommand(again), src.Pair, result)
 			return nil
 		},
@@ -80,9 +76,9 @@ gets new credentials, and the earlier ones move to history/.`,
 	flags.StringVarP(&opts.Dir, "output", "o", "", "write to `DIR` (default out/NAME)")
 	flags.StringVar(&opts.Installer, "installer", "", "use the openshift-install at `PATH`")
 	flags.StringVar(&opts.BaseISO, "base-iso", "", "use the CoreOS live ISO at `PATH`")
-	flags.StringVar(&load.Release, "release", "", "build for OKD `VERSION`, whatever the source says")
 	flags.BoolVar(&opts.Checksums, "checksums", false, "write SHA256SUMS for the media")
 	flags.BoolVar(&opts.Force, "force", false, "build, with new credentials, even if the folder is up to date")
+	okd.register(cmd)
 	cache.register(cmd)
 
 	var media []string

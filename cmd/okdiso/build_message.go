@@ -55,13 +55,17 @@ func nextSteps(command string, pair *config.Pair, r *build.Result) (steps []stri
 	image, dir := filepath.Join(r.Dir, r.Media[0]), shellescape.Quote(r.Dir)
 	rebuild := command + " --media "
 	serve := fmt.Sprintf("Serve the files in %s at %s. Only you can read them, so give the server access.",
-		filepath.Join(r.Dir, "boot-artifacts"), plainText(cmp.Or(pair.Agent.BootArtifactsBaseURL, "an HTTP address")))
+		filepath.Join(r.Dir, "boot-artifacts"), plainText(cmp.Or(r.ServeAt, "an HTTP address")))
 	second := "the ISO"
+	makeOther := "Make %s, unless you have it: "
+	if r.Mismatch {
+		makeOther = "Rebuild %s, as the one in this folder does not fit: "
+	}
 	switch r.Medium {
 	case build.Config:
-		steps = append(steps, "Make the generic ISO, unless you have it: "+rebuild+"generic", "Attach the generic ISO and "+image+" to every host.")
+		steps = append(steps, fmt.Sprintf(makeOther, "the generic ISO")+rebuild+"generic", "Attach the generic ISO and "+image+" to every host.")
 	case build.Generic:
-		steps = append(steps, "Make the cluster's config image, unless you have it: "+rebuild+"config", "Attach "+image+" and the config image to every host.")
+		steps = append(steps, fmt.Sprintf(makeOther, "the cluster's config image")+rebuild+"config", "Attach "+image+" and the config image to every host.")
 	case build.PXE:
 		second = "the network"
 		steps = append(steps, serve)

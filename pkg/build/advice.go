@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"strings"
 
 	"github.com/okdiso/okdiso/pkg/config"
@@ -28,16 +29,16 @@ func (b *builder) advice() (notes []string) {
 		} else if _, known := b.multiArch(); known {
 			add("The service's settings are okdiso's built-in ones. After 'okdiso fetch %s' they are the release's own.", pair.Release())
 		} else {
-			add("The service's settings are okdiso's built-in ones, for a single-architecture release image. "+
+			add("The service's settings are okdiso's built-in ones, for a single-architecture release image; for another, pass --multi-arch. "+
 				"After 'okdiso fetch %s' they are the release's own.", pair.Release())
 		}
 	case Generic:
 		if multi, _ := b.multiArch(); multi && pair.Extras.MultiArch == nil {
-			add("The release image is multi-architecture. A config image made without this installer needs 'multiArch: true' to say so.")
+			add("The release image is multi-architecture. A config image made without this installer needs --multi-arch, or 'multiArch: true' in an inventory.")
 		}
 	case Minimal:
 		if pair.Agent.BootArtifactsBaseURL == "" {
-			add("Hosts download their root file system from %s.", b.rootfsURL)
+			add("Hosts download their root file system from %s.", withoutLogin(b.rootfsURL))
 			if b.BaseISO != "" {
 				add("That is the release's own, and only boots if %s is too. Set bootArtifactsBaseURL to serve the one in it.", b.BaseISO)
 			}
@@ -52,17 +53,30 @@ func (b *builder) advice() (notes []string) {
 	mirrors, _ := pair.Mirrors()
 	byTag := b.Medium == Config || b.Medium == Generic || pair.Extras.ReleaseImage != ""
 	if len(mirrors) > 0 && byTag && !strings.Contains(pair.ReleaseImage(), "@") {
-		add("Mirrors serve images by digest only, and the release image is named by tag. Set releaseImage to its digest form.")
+		add("Mirrors serve images by digest only, and the release image is named by tag. Give its digest form with --release-image, or as releaseImage in an inventory.")
 	}
 	if i := b.installer; i != nil && pair.Extras.ReleaseImage == "" {
 		if repository, _ := node.SplitImage(i.ReleaseImage); !byTag && repository != config.ReleaseRepository {
-			add("The installer is pinned to %s, outside OKD's usual repository. If hosts cannot pull it, set releaseImage.", i.ReleaseImage)
+			add("The installer is pinned to %s, outside OKD's usual repository. If hosts cannot pull it, name another with --release-image, or as releaseImage in an inventory.", i.ReleaseImage)
 		}
 		if multi, _ := b.multiArch(); !multi && i.Architecture != pair.Architecture() && (i.Architecture == "amd64" || i.Architecture == "arm64") {
-			add("The installer's release image is for %s, but the hosts are %s. Set releaseImage to one that they can run.", i.Architecture, pair.Architecture())
+			add("The installer's release image is for %s, but the hosts are %s. Name one that they can run with --release-image, or as releaseImage in an inventory.",
+				i.Architecture, pair.Architecture())
 		}
 	}
+	if rules := b.out.MissingIgnoreRules(); len(rules) > 0 && b.Medium != Generic {
+		add("%s is not okdiso's and was left alone, so okdiso's rules do not cover the credentials and media here. To keep them out of git, add these lines: %s",
+			filepath.Join(b.Dir, ".gitignore"), strings.Join(rules, " "))
+	}
 	return notes
+}
+
+// withoutLogin leaves other addresses whole, since a long path can look like a secret.
+func withoutLogin(address string) string {
+	if !strings.Contains(address, "@") {
+		return address
+	}
+	return secret.Scrub(address)
 }
 
 func hasStaticNetwork(pair *config.Pair) bool {
@@ -138,12 +152,14 @@ func secrets(pair *config.Pair) (values []string) {
 			values = append(values, credential.Password)
 		}
 	}
+	addresses := []string{pair.Agent.BootArtifactsBaseURL}
 	if proxy := pair.Install.Proxy; proxy != nil {
-		for _, address := range []string{proxy.HTTPProxy, proxy.HTTPSProxy} {
-			if u, err := url.Parse(address); err == nil {
-				password, _ := u.User.Password()
-				values = append(values, password)
-			}
+		addresses = append(addresses, proxy.HTTPProxy, proxy.HTTPSProxy)
+	}
+	for _, address := range addresses {
+		if u, err := url.Parse(address); err == nil {
+			password, _ := u.User.Password()
+			values = append(values, password)
 		}
 	}
 	return values

@@ -69,6 +69,11 @@ type Result struct {
 	History string
 	// KernelArguments is the command line that PXE media must be booted with.
 	KernelArguments string
+	// ServeAt is the pair's bootArtifactsBaseURL for display, with any login masked.
+	ServeAt string
+	// Mismatch is set if Dir also holds the other of a generic ISO and a config
+	// image, and a host would refuse the two together. A note says why.
+	Mismatch bool
 	// Notes are sentences that the user should read before booting.
 	Notes []string
 }
@@ -189,7 +194,7 @@ func newBuilder(pair *config.Pair, opts Options) (b *builder, err error) {
 	if b.Medium == Generic {
 		b.slot = folder.Generic
 	}
-	b.record.Medium, b.record.Release = string(b.Medium), pair.Release()
+	b.record.Medium, b.record.Release, b.record.Namespace = string(b.Medium), pair.Release(), pair.Install.Metadata.Namespace
 	if b.record.Extras, err = json.Marshal(pair.Extras); err != nil {
 		return nil, err
 	}
@@ -245,6 +250,10 @@ func (b *builder) stageCluster(kubeconfig, password, state []byte) error {
 
 func (b *builder) result(record *folder.Record) *Result {
 	result := &Result{Dir: b.Dir, Medium: b.Medium, KernelArguments: record.KernelArguments, Notes: b.advice()}
+	result.ServeAt = withoutLogin(b.pair.Agent.BootArtifactsBaseURL)
+	if note := b.mismatch(); note != "" {
+		result.Mismatch, result.Notes = true, append(result.Notes, note)
+	}
 	for _, file := range record.Files {
 		if file.Media {
 			result.Media = append(result.Media, file.Name)

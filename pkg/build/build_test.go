@@ -149,6 +149,27 @@ func TestGenericISOFitsTheConfigImage(t *testing.T) {
 	}
 }
 
+func TestMediaThatDoNotFitEachOther(t *testing.T) {
+	pair, opts := setUp(t, Generic)
+	mustBuild(t, pair, opts)
+	for want, change := range map[string]func(*config.Pair){
+		`its release is "` + pair.Release():         func(p *config.Pair) { p.Extras.Release = "4.21.0-okd-scos.1" },
+		`but this build's is "a.example.com/okd:1"`: func(p *config.Pair) { p.Extras.ReleaseImage = "a.example.com/okd:1" },
+		"its namespace is":                          func(p *config.Pair) { p.Install.Metadata.Namespace = "other" },
+	} {
+		changed := *pair
+		change(&changed)
+		r := mustBuild(t, &changed, Options{Medium: Config, Dir: opts.Dir})
+		wantText(t, r.Notes, "generic.x86_64.iso must be rebuilt", want)
+		if generic := mustBuild(t, pair, opts); !r.Mismatch || !generic.Mismatch || !generic.UpToDate {
+			t.Errorf("%+v\n%+v", r, generic)
+		}
+	}
+	if r := mustBuild(t, pair, Options{Medium: Config, Dir: opts.Dir}); r.Mismatch {
+		t.Error(r.Notes)
+	}
+}
+
 func TestFailuresWriteNothing(t *testing.T) {
 	fragment := func(text string) func(*config.Pair, *Options) {
 		return func(p *config.Pair, _ *Options) {

@@ -19,6 +19,7 @@ import (
 	"github.com/okdiso/okdiso/pkg/config"
 	"github.com/okdiso/okdiso/pkg/internal/ignition"
 	"github.com/okdiso/okdiso/pkg/internal/node"
+	"github.com/okdiso/okdiso/pkg/internal/secret"
 	"github.com/okdiso/okdiso/pkg/media"
 	"github.com/okdiso/okdiso/pkg/nmstate"
 )
@@ -79,7 +80,7 @@ func Image(file string) (*Report, error) {
 		return nil, err
 	}
 	r := &Report{
-		Medium: string(image.Kind), Label: image.Label, Architecture: image.Arch, KernelArguments: image.KernelArguments,
+		Medium: string(image.Kind), Label: image.Label, Architecture: image.Arch, KernelArguments: scrubArguments(image.KernelArguments),
 		Hosts: []Host{}, files: map[string]media.File{},
 	}
 	for _, f := range image.Files {
@@ -103,6 +104,15 @@ func Image(file string) (*Report, error) {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	return r, nil
+}
+
+// scrubArguments goes word by word, so that one secret does not hide the arguments after it.
+func scrubArguments(line string) string {
+	args := strings.Split(line, " ")
+	for i, arg := range args {
+		args[i] = secret.Scrub(arg)
+	}
+	return strings.Join(args, " ")
 }
 
 // unpack lays out the files and units of an Ignition config, and the config itself.

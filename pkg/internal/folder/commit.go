@@ -19,22 +19,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/internal/disk"
 )
 
-const ignoreName = ".gitignore"
-
-// ignoreRules names the outputs one by one, since the folder may hold the user's files too.
-const ignoreRules = `# The media and credentials here give full control of the cluster.
-/.gitignore
-/.okdiso*
-/.openshift_install*
-/*.iso
-/SHA256SUMS
-/auth/
-/boot-artifacts/
-/config/
-/history/
-/rendezvousIP
-`
-
 // move is a rename within the folder. A plan is a list of them that can be
 // replayed from the start: no two have the same target.
 type move struct{ From, To string }

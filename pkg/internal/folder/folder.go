@@ -176,6 +176,9 @@ func (f *Folder) Current(ctx context.Context, slot Slot, digest string) *Record 
 	return r
 }
 
+// Record returns the slot's record, or nil.
+func (f *Folder) Record(slot Slot) *Record { return f.records[slot] }
+
 // Claim fails if writing these names would replace something that the slot's
 // earlier build did not write.
 func (f *Folder) Claim(slot Slot, names ...string) error {

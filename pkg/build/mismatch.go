@@ -1,0 +1,45 @@
+package build
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/disk"
+	"github.com/okdiso/okdiso/pkg/internal/folder"
+	"github.com/okdiso/okdiso/pkg/internal/words"
+)
+
+// mismatch says why the folder's other medium does not go with this one, or returns "".
+func (b *builder) mismatch() string {
+	var other *folder.Record
+	if cluster := b.out.Record(folder.Cluster); b.Medium == Generic && cluster != nil && cluster.Medium == string(Config) {
+		other = cluster
+	} else if b.Medium == Config {
+		other = b.out.Record(folder.Generic)
+	}
+	if other == nil {
+		return ""
+	}
+	i := slices.IndexFunc(other.Files, func(f folder.File) bool { return f.Media && disk.Exists(filepath.Join(b.Dir, f.Name)) })
+	if i < 0 {
+		return ""
+	}
+	var theirs config.Pair
+	_ = json.Unmarshal(other.Extras, &theirs.Extras) // without any, the defaults applied
+	theirs.Extras.Release = other.Release
+
+	for _, setting := range []struct{ name, theirs, ours string }{
+		{"release", other.Release, b.record.Release},
+		{"release image", theirs.ReleaseImage(), b.pair.ReleaseImage()},
+		{"namespace", other.Namespace, b.record.Namespace},
+	} {
+		if setting.theirs != setting.ours {
+			return fmt.Sprintf("%s must be rebuilt: its %s is %q, but this build's is %q. A host refuses the two together.",
+				words.Printable(filepath.Join(b.Dir, other.Files[i].Name)), setting.name, setting.theirs, setting.ours)
+		}
+	}
+	return ""
+}
