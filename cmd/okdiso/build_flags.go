@@ -2,11 +2,10 @@ package main
 
 import (
 	"fmt"
-	"regexp"
 
 	"github.com/spf13/cobra"
 
-	"github.com/okdiso/okdiso/pkg/lint"
+	"github.com/okdiso/okdiso/pkg/config"
 	"github.com/okdiso/okdiso/pkg/source"
 )
 
@@ -16,8 +15,6 @@ type releaseFlags struct {
 	multiArch      bool
 }
 
-var pullSpec = regexp.MustCompile(`^([A-Za-z0-9.-]+|\[[0-9A-Fa-f:]+\])(:[0-9]+)?(/[a-z0-9][a-z0-9._-]*)+(:\w[\w.-]*|(:\w[\w.-]*)?@sha256:[0-9a-f]{64})$`)
-
 func (f *releaseFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.version, "release", "", "build for OKD `VERSION`, whatever the source says")
@@ -25,23 +22,20 @@ func (f *releaseFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.multiArch, "multi-arch", false, "the release image holds several architectures; =false says that it does not (default: as the source says, or detected)")
 }
 
-// load applies the flags before it lints, since mirrors and the pull secret must fit the release image.
+// load checks the flags, and loads and lints the source with them.
 func (f *releaseFlags) load(cmd *cobra.Command, path string) (*source.Source, error) {
-	if cmd.Flags().Changed("release-image") && !pullSpec.MatchString(f.image) {
+	flags := cmd.Flags()
+	if flags.Changed("release") && !config.IsReleaseTag(f.version) {
+		return nil, usagef("--release %q is not a whole OKD tag, such as %s", f.version, config.DefaultRelease)
+	}
+	if flags.Changed("release-image") && !config.IsPullSpec(f.image) {
 		return nil, usagef("--release-image must be REGISTRY/REPOSITORY@sha256:DIGEST or REGISTRY/REPOSITORY:TAG")
 	}
-	src, err := source.Load(path, source.Options{RequireSecrets: true, Release: f.version})
-	if err != nil {
-		return nil, err
+	opts := source.Options{RequireSecrets: true, Release: f.version, ReleaseImage: f.image}
+	if flags.Changed("multi-arch") {
+		opts.MultiArch = &f.multiArch
 	}
-	if src.Pair != nil && f.image != "" {
-		src.Pair.Extras.ReleaseImage = f.image
-	}
-	if src.Pair != nil && cmd.Flags().Changed("multi-arch") {
-		src.Pair.Extras.MultiArch = &f.multiArch
-	}
-	rep := lint.Check(src, lintOptions())
-	return src, printFindings(cmd, rep, rep.Failed(false))
+	return loadSource(cmd, path, opts)
 }
 
 // args repeats the flags that were given.

@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,13 +15,10 @@ import (
 )
 
 const (
-	bundleAt   = install + "/additionalTrustBundle"
-	repository = `([a-zA-Z0-9]([a-zA-Z0-9.-]*[a-zA-Z0-9])?|\[[0-9a-fA-F:]+\])(:[0-9]+)?(/[a-z0-9]+((\.|_|__|-+)[a-z0-9]+)*)*`
+	bundleAt = install + "/additionalTrustBundle"
 	// contentRepository holds the images that a release is made of.
 	contentRepository = "quay.io/okd/scos-content"
 )
-
-var bareRepository = regexp.MustCompile(`^` + repository + `$`)
 
 var mirrorRules = []rule{
 	{
@@ -151,7 +147,7 @@ func checkMirrors(c *cluster) {
 	}
 	mirrors, at := c.pair.Mirrors()
 	for i, m := range mirrors {
-		if !bareRepository.MatchString(strings.TrimPrefix(m.Source, "*.")) {
+		if !config.IsRepository(strings.TrimPrefix(m.Source, "*.")) {
 			c.add(at.Index(i)+"/source", "source %s is not a bare repository", words.Quote(m.Source))
 		}
 		if policyAt := at.Index(i) + "/sourcePolicy"; c.oneOf(policyAt, m.SourcePolicy, "NeverContactSource", "AllowContactingSource") && m.SourcePolicy != "" && len(m.Mirrors) == 0 {
@@ -159,7 +155,7 @@ func checkMirrors(c *cluster) {
 		}
 	}
 	for _, m := range c.mirrorTargets() {
-		if !bareRepository.MatchString(m.repository) {
+		if !config.IsRepository(m.repository) {
 			c.add(m.at, "the mirror %s is not a bare repository", words.Quote(m.repository))
 		}
 	}

@@ -1,17 +1,11 @@
 package lint
 
 import (
-	"regexp"
-
+	"github.com/okdiso/okdiso/pkg/config"
 	"github.com/okdiso/okdiso/pkg/internal/words"
 )
 
 const releaseAt = extras + "/release"
-
-var (
-	releaseTag = regexp.MustCompile(`^[0-9]+\.[0-9]+\.[0-9]+-[\w.-]+$`)
-	pullSpec   = regexp.MustCompile(`^` + repository + `(:\w[\w.-]*|(:\w[\w.-]*)?@sha256:[0-9a-f]{64})$`)
-)
 
 var releaseRules = []rule{
 	{
@@ -20,10 +14,10 @@ var releaseRules = []rule{
 		consequence: "The installer and the release image cannot be found.",
 		fix:         "Write the tag as OKD publishes it, such as 5.0.0-okd-scos.3.",
 		cluster: func(c *cluster) {
-			if inv := c.src.Inventory; inv != nil && inv.Release != "" && !releaseTag.MatchString(inv.Release) {
+			if inv := c.src.Inventory; inv != nil && inv.Release != "" && !config.IsReleaseTag(inv.Release) {
 				c.add(releaseAt, "release %s is not a whole OKD tag", words.Quote(inv.Release))
 			}
-			if image := c.pair.Extras.ReleaseImage; image != "" && !pullSpec.MatchString(image) {
+			if image := c.pair.Extras.ReleaseImage; image != "" && !config.IsPullSpec(image) {
 				c.add(extras+"/releaseImage", "releaseImage %s is not a pull spec", words.Quote(image)).
 					withFix("Write REGISTRY/REPOSITORY@sha256:DIGEST, as `openshift-install version` prints it, or REGISTRY/REPOSITORY:TAG.")
 			}

@@ -3,6 +3,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,8 +26,9 @@ type Options struct {
 	// RequireSecrets makes a missing secret, or a placeholder for one, an error
 	// and not a skipped check.
 	RequireSecrets bool
-	// Release replaces the source's own OKD version.
-	Release string
+	// Release, ReleaseImage and MultiArch replace the source's own, where set.
+	Release, ReleaseImage string
+	MultiArch             *bool
 }
 
 // Source is a loaded cluster description. It has not been linted.
@@ -69,9 +71,10 @@ func Load(path string, opts Options) (*Source, error) {
 	}
 	if s.Pair != nil {
 		s.skipPlaceholders()
-		if opts.Release != "" {
-			s.Pair.Extras.Release = opts.Release
-		}
+		extras := &s.Pair.Extras
+		extras.Release = cmp.Or(opts.Release, extras.Release)
+		extras.ReleaseImage = cmp.Or(opts.ReleaseImage, extras.ReleaseImage)
+		extras.MultiArch = cmp.Or(opts.MultiArch, extras.MultiArch)
 	}
 	if opts.RequireSecrets {
 		for _, f := range s.Report.Skipped {
