@@ -121,13 +121,14 @@ func value(text string) *yamldoc.Node {
 var (
 	hostPort  = regexp.MustCompile(`^((?:[^:\[\]]|\[[^\]]*\])+):[0-9]+$`)
 	hostRange = regexp.MustCompile(`\[([0-9]{0,9}|[A-Za-z]):([0-9]{1,9}|[A-Za-z])(?::([1-9][0-9]{0,8}))?\]`)
-	hostName  = regexp.MustCompile(`^[\pL\pN_.:-]{1,253}$`)
+	// A counted repeat of these classes would add 16 ms to the start of every command.
+	hostName = regexp.MustCompile(`^[\pL\pN_.:-]+$`)
 )
 
 // expand returns the names in a pattern such as worker-[01:10], rack-[a:c] or node[0:8:2]:22.
 func expand(pattern string) ([]string, error) {
 	pattern = hostPort.ReplaceAllString(pattern, "$1")
-	if !hostName.MatchString(hostRange.ReplaceAllString(pattern, "0")) {
+	if name := hostRange.ReplaceAllString(pattern, "0"); len(name) > 253 || !hostName.MatchString(name) {
 		return nil, errors.New("this is not a host's name, a range such as worker-[01:10], or a section such as [masters]. A spreadsheet goes in an inventory's hostsFile")
 	}
 	names := []string{""}
