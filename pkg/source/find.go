@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/disk"
 	"github.com/okdiso/okdiso/pkg/internal/textfile"
 )
 
@@ -57,7 +58,7 @@ func Find(path string) ([]string, error) {
 // pairPath names the pair in a folder so that Load takes it, even beside an inventory.
 func pairPath(dir string) string {
 	for _, name := range []string{config.InstallFile, config.AgentFile} {
-		if path := filepath.Join(dir, name); holdsBoth(dir) && exists(path) {
+		if path := filepath.Join(dir, name); holdsBoth(dir) && disk.Exists(path) {
 			return path
 		}
 	}
@@ -66,7 +67,7 @@ func pairPath(dir string) string {
 
 // isOutput recognises a build's folder, whose pair is a copy of a source that is linted itself.
 func isOutput(dir string) bool {
-	return exists(filepath.Join(dir, "rendezvousIP")) && holdsPair(filepath.Join(dir, "config"))
+	return disk.Exists(filepath.Join(dir, "rendezvousIP")) && holdsPair(filepath.Join(dir, "config"))
 }
 
 func isInventory(path string) bool {

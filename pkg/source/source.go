@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/internal/disk"
 	"github.com/okdiso/okdiso/pkg/internal/textfile"
 	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
 	"github.com/okdiso/okdiso/pkg/inventory"
@@ -101,7 +102,7 @@ func identify(path string) (source string, isPair bool, err error) {
 			path, filepath.Join(path, InventoryFile), filepath.Join(path, config.InstallFile))
 	case holdsPair(path):
 		return filepath.Clean(path), true, nil
-	case exists(filepath.Join(path, InventoryFile)):
+	case disk.Exists(filepath.Join(path, InventoryFile)):
 		return filepath.Join(path, InventoryFile), false, nil
 	}
 	return "", false, fmt.Errorf("%s holds neither %s nor %s: name the inventory file, or the folder of a pair", path, config.InstallFile, InventoryFile)
@@ -110,14 +111,11 @@ func identify(path string) (source string, isPair bool, err error) {
 func isPairFile(name string) bool { return name == config.InstallFile || name == config.AgentFile }
 
 func holdsPair(dir string) bool {
-	return exists(filepath.Join(dir, config.InstallFile)) || exists(filepath.Join(dir, config.AgentFile))
+	return disk.Exists(filepath.Join(dir, config.InstallFile)) || disk.Exists(filepath.Join(dir, config.AgentFile))
 }
 
-func holdsBoth(dir string) bool { return holdsPair(dir) && exists(filepath.Join(dir, InventoryFile)) }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+func holdsBoth(dir string) bool {
+	return holdsPair(dir) && disk.Exists(filepath.Join(dir, InventoryFile))
 }
 
 func (s *Source) errorAt(at report.Origin, rule, message, fix string) {

@@ -59,20 +59,3 @@ func Range(ctx context.Context, dst, src *os.File, offset, n int64) error {
 	}
 	return nil
 }
-
-// Reader returns a reader of r that fails once ctx is done.
-func Reader(ctx context.Context, r io.Reader) io.Reader {
-	return reader{ctx, r}
-}
-
-type reader struct {
-	ctx context.Context
-	r   io.Reader
-}
-
-func (r reader) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.r.Read(p)
-}
