@@ -21,8 +21,14 @@ var encryptionRules = []rule{
 	},
 	{
 		id: "group-encryption-unused", severity: warn,
-		summary:     "A role has no hosts, and its groups differ in diskEncryption, so none of them gets it.",
-		consequence: "Nodes that join later are not encrypted, and a running cluster cannot be given that.",
+		summary:     "A role has no hosts, and its groups differ in diskEncryption, so a group's own value is not applied.",
+		consequence: "Nodes that join later are encrypted as the top of the file says, or not at all, and a running cluster cannot change that.",
+		fix:         "Give all groups of the role the same value.",
+	},
+	{
+		id: "group-arguments-unused", severity: warn,
+		summary:     "A role has no hosts, and its groups differ in nodeKernelArguments, so a group's own are not applied.",
+		consequence: "Nodes that join later get only the arguments at the top of the file.",
 		fix:         "Give all groups of the role the same value.",
 	},
 	{

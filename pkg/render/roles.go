@@ -31,68 +31,86 @@ func (r *renderer) roleSettings() {
 	}
 }
 
-// sameValue compares one key of two hosts or groups.
-type sameValue func(a, b *inventory.Settings) bool
+// roleKey is a key that one MachineConfig carries for a whole role.
+type roleKey struct {
+	name string
+	// same compares the key in two hosts or groups.
+	same func(a, b *inventory.Settings) bool
+	// unusedRule reports a group whose value the role does not get.
+	unusedRule string
+}
 
 // settingsOf returns what stands for a role, and the path to its key: the first host or, for a role without
 // hosts, the first of its groups if they all agree. Otherwise the settings are empty.
-func (r *renderer) settingsOf(role, key string, hosts []int, same sameValue) (settings *inventory.Settings, source []string) {
+func (r *renderer) settingsOf(role string, key roleKey, hosts []int) (settings *inventory.Settings, source []string) {
 	if len(hosts) > 0 {
-		return &r.inv.Hosts[hosts[0]].Settings, []string{"hosts", strconv.Itoa(hosts[0]), key}
+		return &r.inv.Hosts[hosts[0]].Settings, []string{"hosts", strconv.Itoa(hosts[0]), key.name}
 	}
+	none := &inventory.Settings{}
 	for i := range r.inv.Groups {
 		switch group := &r.inv.Groups[i]; {
 		case group.Value.Role != role:
-		case !r.origins.Sound(inventory.Path.Key("groups", group.Name, key)), settings != nil && !same(settings, &group.Value):
-			return &inventory.Settings{}, nil
+		case !r.origins.Sound(inventory.Path.Key("groups", group.Name, key.name)):
+			return none, nil
 		case settings == nil:
-			settings, source = &group.Value, []string{"groups", group.Name, key}
+			settings, source = &group.Value, []string{"groups", group.Name, key.name}
+		case !key.same(settings, &group.Value):
+			r.warnOfUnused(role, key)
+			return none, nil
 		}
 	}
-	return cmp.Or(settings, &inventory.Settings{}), source
+	return cmp.Or(settings, none), source
+}
+
+// warnOfUnused reports each group of a role that asks for something other than the top of the file gives it.
+func (r *renderer) warnOfUnused(role string, key roleKey) {
+	message := "this is not applied, as the groups of the role " + role + " differ in " + key.name + " and have no host yet"
+	for _, group := range r.inv.Groups {
+		at := inventory.Path.Key("groups", group.Name, key.name)
+		if group.Value.Role == role && r.origins.Sound(at) && !key.same(&group.Value, &inventory.Settings{}) {
+			r.findings = append(r.findings, r.origins.Of(at).Finding(key.unusedRule, report.Warning, message, "Give all groups of the role the same value."))
+		}
+	}
 }
 
 // agree returns whether each of the hosts has the first one's value of a key, and reports those that do not.
-func (r *renderer) agree(role, key string, hosts []int, same sameValue) bool {
+func (r *renderer) agree(role string, key roleKey, hosts []int) bool {
 	agreed := true
 	for _, i := range hosts {
 		first, h, at := &r.inv.Hosts[hosts[0]], &r.inv.Hosts[i], inventory.Path.Key("hosts").Index(i)
 		switch {
-		case !r.origins.Sound(at.Key(key)) || !r.origins.Sound(at.Key("role")):
+		case !r.origins.Sound(at.Key(key.name)) || !r.origins.Sound(at.Key("role")):
 			agreed = false
-		case agreed && !same(&first.Settings, &h.Settings):
+		case agreed && !key.same(&first.Settings, &h.Settings):
 			agreed = false
 			// The place to mend is where one of the two says it.
-			if !r.origins.Of(at.Key(key)).Exact {
+			if !r.origins.Of(at.Key(key.name)).Exact {
 				at = inventory.Path.Key("hosts").Index(hosts[0])
 			}
-			r.fail(at.Key(key), "role-setting-inconsistent", "Set it once for the cluster, or in a group that every host of the role has.",
-				"%s of %s differs from that of %s, but one MachineConfig covers every %s", key, h.Name, first.Name, role)
+			r.fail(at.Key(key.name), "role-setting-inconsistent", "Set it once for the cluster, or in a group that every host of the role has.",
+				"%s of %s differs from that of %s, but one MachineConfig covers every %s", key.name, h.Name, first.Name, role)
 		}
 	}
-	return agreed && r.origins.Sound(inventory.Path.Key(key))
+	return agreed && r.origins.Sound(inventory.Path.Key(key.name))
 }
 
 func (r *renderer) encryption(role string, hosts []int) {
-	const key = "diskEncryption"
 	of := func(s *inventory.Settings) inventory.DiskEncryption {
 		return orZero(cmp.Or(s.DiskEncryption, r.inv.DiskEncryption))
 	}
 	same := func(a, b *inventory.Settings) bool {
 		return of(a).TPM2 == of(b).TPM2 && slices.Equal(of(a).Tang, of(b).Tang)
 	}
-	if !r.agree(role, key, hosts, same) {
+	key := roleKey{"diskEncryption", same, "group-encryption-unused"}
+	if !r.agree(role, key, hosts) {
 		return
 	}
-	settings, source := r.settingsOf(role, key, hosts, same)
+	settings, source := r.settingsOf(role, key, hosts)
 	if settings.DiskEncryption == nil {
-		source = []string{key}
+		source = []string{key.name}
 	}
 	e := of(settings)
-	if !encrypts(e) {
-		if len(hosts) == 0 {
-			r.warnOfUnusedEncryption(role)
-		}
+	if !e.TPM2 && len(e.Tang) == 0 {
 		return
 	}
 	spec := machineSpec{}
@@ -113,28 +131,15 @@ func (r *renderer) encryption(role string, hosts []int) {
 	r.generate(machineConfig("98-"+role+"-disk-encryption", role, spec), source...)
 }
 
-func encrypts(e inventory.DiskEncryption) bool { return e.TPM2 || len(e.Tang) > 0 }
-
-// warnOfUnusedEncryption is for a role without hosts that gets no encryption.
-func (r *renderer) warnOfUnusedEncryption(role string) {
-	for _, group := range r.inv.Groups {
-		e, at := orZero(group.Value.DiskEncryption), inventory.Path.Key("groups", group.Name, "diskEncryption")
-		if group.Value.Role == role && encrypts(e) && r.origins.Sound(at) {
-			message := "this is not applied, as the groups of the role " + role + " differ in diskEncryption and have no host yet"
-			r.findings = append(r.findings, r.origins.Of(at).Finding("group-encryption-unused", report.Warning, message, "Give all groups of the role the same value."))
-		}
-	}
-}
-
 func (r *renderer) nodeArguments(role string, hosts []int) {
-	const key = "nodeKernelArguments"
 	same := func(a, b *inventory.Settings) bool { return slices.Equal(a.NodeKernelArguments, b.NodeKernelArguments) }
-	if !r.agree(role, key, hosts, same) {
+	key := roleKey{"nodeKernelArguments", same, "group-arguments-unused"}
+	if !r.agree(role, key, hosts) {
 		return
 	}
-	source := []string{key}
+	source := []string{key.name}
 	arguments := r.splitArguments(r.inv.NodeKernelArguments, source)
-	if settings, own := r.settingsOf(role, key, hosts, same); len(settings.NodeKernelArguments) > 0 {
+	if settings, own := r.settingsOf(role, key, hosts); len(settings.NodeKernelArguments) > 0 {
 		source = own
 		arguments = append(arguments, r.splitArguments(settings.NodeKernelArguments, source)...)
 	}
