@@ -66,7 +66,7 @@ func TestCorpusMistakes(t *testing.T) {
 func TestCorpusPublished(t *testing.T) {
 	// The mistakes that the corpus lists for each pair, as rules.
 	listed := map[string][]string{
-		"sno-sriov":                   {"gateway-off-link", "root-device-unstable"},
+		"sno-sriov":                   {"host-prefix-length-mismatch", "root-device-unstable"},
 		"sno-baremetal-vips":          {"sno-invalid", "vip-shared", "vip-is-infrastructure", "rendezvous-unowned", "mac-invalid"},
 		"sno-host-listed-twice":       {"hostname-duplicate"},
 		"compact-bond-one-host":       {"hosts-below-replicas", "mac-invalid"},
@@ -271,7 +271,7 @@ func TestCorpusPublishedPairsGetFewWarnings(t *testing.T) {
 		warnings += r.Count(warn)
 	}
 	// Each of these has been read and is due. A rule that adds to them needs the same look.
-	if warnings > 23 {
+	if warnings > 20 {
 		t.Errorf("%d warnings in %d pairs", warnings, len(paths))
 	}
 }

@@ -166,7 +166,15 @@ func checkPrefixLengths(c *cluster) {
 			continue
 		}
 		for _, p := range wrong {
-			p.add(p.PrefixAt(), "%s has prefix length %d, but the machine network is %s", p.Addr(), p.Bits(), n.Prefix).errorIf(serious)
+			f := p.add(p.PrefixAt(), "%s has prefix length %d, but the machine network is %s", p.Addr(), p.Bits(), n.Prefix).errorIf(serious)
+			// The right prefix length brings such a gateway onto the link too.
+			for _, r := range p.Routes() {
+				if r.Interface == p.Link.Name && n.Contains(r.NextHop) && !p.Contains(r.NextHop) {
+					f.message += ", and its gateway " + r.NextHop.String() + " is outside its subnet"
+					f.explaining(r.At)
+					break
+				}
+			}
 		}
 	}
 }

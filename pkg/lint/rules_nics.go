@@ -3,8 +3,8 @@ package lint
 import (
 	"strings"
 
+	"github.com/okdiso/okdiso/pkg/config"
 	model "github.com/okdiso/okdiso/pkg/internal/cluster"
-
 	"github.com/okdiso/okdiso/pkg/internal/text/lazy"
 	"github.com/okdiso/okdiso/pkg/internal/text/words"
 	"github.com/okdiso/okdiso/pkg/report"
@@ -23,14 +23,10 @@ var (
 var nicRules = []rule{
 	{
 		id: "hosts-defined-twice", severity: warn,
-		summary:     "Both files of a pair list hosts.",
+		summary:     "Both files of a pair list hosts, and install-config's list does more than repeat names, roles and MACs.",
 		consequence: "agent-config's list is used, and all of platform.baremetal.hosts is dropped, with its BMC data and disk hints.",
 		fix:         "Keep the hosts in one file.",
-		cluster: func(c *cluster) {
-			if b := c.ic.Platform.Baremetal; b != nil && len(b.Hosts) > 0 && len(c.Pair.Agent.Hosts) > 0 {
-				c.add(baremetal+"/hosts", "these hosts are ignored, because agent-config.yaml lists hosts too")
-			}
-		},
+		cluster:     checkSecondHostList,
 	},
 	{
 		id: "host-interfaces-missing", severity: fatal,
@@ -189,6 +185,27 @@ func (h *host) eachMAC(visit func(text, mac string, at report.Path) *finding) {
 			if f != nil && h.rule.severity == fatal && iface.MAC == nic.MACAddress && h.src.Inventory != nil {
 				f.explaining(iface.At + "/mac-address")
 			}
+		}
+	}
+}
+
+func checkSecondHostList(c *cluster) {
+	b := c.ic.Platform.Baremetal
+	if b == nil || len(c.Pair.Agent.Hosts) == 0 {
+		return
+	}
+	byMAC := map[string]*host{}
+	for _, h := range c.hosts {
+		for _, mac := range h.MACs {
+			byMAC[mac] = h
+		}
+	}
+	for _, second := range b.Hosts {
+		h := byMAC[model.CanonicalMAC(second.BootMACAddress)]
+		bare := second == config.BaremetalHost{Name: second.Name, Role: second.Role, BootMACAddress: second.BootMACAddress}
+		if !bare || h == nil || second.Name != h.Hostname || second.Role != "" && second.Role != h.SettledRole {
+			c.add(baremetal+"/hosts", "these hosts are ignored, because agent-config.yaml lists hosts too")
+			return
 		}
 	}
 }
