@@ -37,6 +37,13 @@ var agreementRules = []rule{
 		cluster: checkCNIRanges,
 	},
 	{
+		id: "ipv6-disabled-in-kernel", severity: fatal,
+		summary:     "A kernel argument is " + noIPv6 + " in a cluster that uses IPv6. Without IPv6 it is a warning, for nodes that run OVN-Kubernetes.",
+		consequence: "Hosts get no IPv6 address. Even on IPv4, OVN-Kubernetes sets an IPv6 sysctl as it starts and exits without it, so no node becomes ready.",
+		fix:         "Remove that argument. To keep IPv6 off a link, switch it off in the host's network settings.",
+		cluster:     checkIPv6Kept,
+	},
+	{
 		id: "mirror-policy-conflict", severity: fatal,
 		summary:     "One source has both values of mirrorSourcePolicy among the manifests and the cluster's mirrors, which always count as AllowContactingSource.",
 		consequence: "The machine config controller stops during the bootstrap, so no host gets its configuration.",
@@ -96,6 +103,28 @@ func (m manifest) compareNetworks(c *cluster) {
 	}
 	for i, item := range m.Get("spec", "serviceNetwork").AsList() {
 		compare("serviceNetwork", item.Text, i, c.ServiceNetworks)
+	}
+}
+
+const noIPv6 = "ipv6.disable=1"
+
+func checkIPv6Kept(c *cluster) {
+	const takesItOut = noIPv6 + " takes IPv6 out of the kernel, and %s needs it"
+	usesIPv6 := hasFamily(c.MachineNetworks, true)
+	if i := slices.Index(c.Pair.Extras.KernelArguments, noIPv6); i >= 0 && usesIPv6 {
+		c.add(extras.Key("kernelArguments").Index(i), takesItOut, "the machine network")
+	}
+	for _, m := range c.manifestsOf("MachineConfig") {
+		for i, item := range m.Get("spec", "kernelArguments").AsList() {
+			keys := []string{"spec", "kernelArguments", strconv.Itoa(i)}
+			switch {
+			case !slices.Contains(strings.Fields(item.Text), noIPv6):
+			case usesIPv6:
+				m.add(c, keys, takesItOut, "the machine network")
+			case c.usesOVN():
+				m.add(c, keys, takesItOut, "OVN-Kubernetes").errorIf(false)
+			}
+		}
 	}
 }
 

@@ -102,7 +102,7 @@ var secretRules = []rule{
 	{
 		id: "ssh-key-invalid", severity: fatal, needs: []string{"ssh-key-private"},
 		summary:     "A line of the SSH key is not a public key: it is a file name, a comment, in quotes, cut short or wrapped.",
-		consequence: "The installer refuses it.",
+		consequence: "The installer refuses it, or the media builds and the cluster then fails to register.",
 		fix:         "Paste the whole content of the .pub file, one key a line.",
 		cluster: func(c *cluster) {
 			for _, k := range c.sshKeys() {
