@@ -1,28 +1,21 @@
 package preflight
 
 import (
-	"bytes"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
-	"time"
+
+	"github.com/beevik/ntp"
 
 	"github.com/okdiso/okdiso/pkg/internal/cluster/site"
 	"github.com/okdiso/okdiso/pkg/report"
 )
 
-// The parts of an NTP packet (RFC 5905, 7.3) that tell whether a server is usable.
 const (
-	portNTP        = 123
-	ntpSize        = 48
-	ntpRequest     = 4<<3 | 3 // version 4, client
-	ntpModeServer  = 4
-	ntpLeapUnknown = 3
-	ntpMaxStratum  = 15
-	ntpOrigin      = 24
-	ntpTransmit    = 40
+	portNTP    = 123
+	maxStratum = 15
 )
 
 var errUnsynchronized = errors.New("it answers, but is not synchronized itself or refuses to serve this machine")
@@ -44,33 +37,20 @@ func (c *checker) checkNTP(ctx context.Context, server site.Setting) {
 }
 
 func (c *checker) askTime(ctx context.Context, addr netip.Addr) error {
-	conn, err := c.opts.dial(ctx, "udp", netip.AddrPortFrom(addr, portNTP).String())
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-
-	// The server echoes the transmit time, so a random one ties the answer to the question.
-	request := make([]byte, ntpSize)
-	request[0] = ntpRequest
-	_, _ = rand.Read(request[ntpTransmit:])
-	answer := make([]byte, 512)
-	for range udpTries {
-		_ = conn.SetDeadline(time.Now().Add(c.opts.Timeout / udpTries))
-		var n int
-		if _, err = conn.Write(request); err == nil {
-			n, err = conn.Read(answer)
-		}
+	// A cancelled dial ends the tries.
+	dial := func(_, address string) (net.Conn, error) { return c.opts.dial(ctx, "udp", address) }
+	options := ntp.QueryOptions{Timeout: c.opts.Timeout / udpTries, Dialer: dial}
+	for try := 1; ; try++ {
+		answer, err := ntp.QueryWithOptions(netip.AddrPortFrom(addr, portNTP).String(), options)
 		switch {
-		case err != nil:
-		case n < ntpSize || answer[0]&7 != ntpModeServer || !bytes.Equal(answer[ntpOrigin:ntpOrigin+8], request[ntpTransmit:]):
-			err = errors.New("its answer is not NTP")
-		case answer[0]>>6 == ntpLeapUnknown || answer[1] == 0 || answer[1] > ntpMaxStratum:
+		case err == nil && (answer.Leap == ntp.LeapNotInSync || answer.IsKissOfDeath() || answer.Stratum > maxStratum):
 			return errUnsynchronized
-		default:
+		case err == nil:
 			return nil
+		case !errors.As(err, new(net.Error)):
+			return errors.New("its answer is not NTP")
+		case try == udpTries:
+			return err
 		}
 	}
-	return err
 }

@@ -305,3 +305,13 @@ func TestNTP(t *testing.T) {
 	l.Agent = fmt.Sprintf("additionalNTPSources:\n- ntp.lab.example.test\n- %[1]s3\n- %[1]s4\n- %[1]s9\n- typo.lab.example.test\n", l.Nets[0])
 	l.expect(t, `:4 -warning- ntp-silent: .*not synchronized`, `:5 .*not NTP`, `:6 .*connection refused`, `:7 .*do not know that name`)
 }
+
+func TestNTPAgainstChrony(t *testing.T) {
+	l := newLab(t, "none", 1)
+	l.dnsmasq(t, "", "")
+	l.opts.dial = dialShifted
+	testsite.Chrony(t, l.Addrs(2)[0], "allow 127.0.0.0/8\nlocal stratum 8")
+	testsite.Chrony(t, l.Addrs(3)[0], "allow 127.0.0.0/8")
+	l.Agent = fmt.Sprintf("additionalNTPSources:\n- %[1]s2\n- %[1]s3\n", l.Nets[0])
+	l.expect(t, `:4 -warning- ntp-silent: .*not synchronized`)
+}

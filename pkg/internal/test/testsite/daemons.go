@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
+	"os/user"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -153,4 +154,31 @@ func HAProxy(tb testing.TB, conf string) {
 	if err := start(tb, dir, "Health check for server", "haproxy", "-db", "-f", "cfg"); err != nil {
 		tb.Fatal(err)
 	}
+}
+
+// Chrony serves the time at an address's shifted NTP port. It has no server of its own, and leaves the clock alone.
+func Chrony(tb testing.TB, addr netip.Addr, conf string) {
+	tb.Helper()
+	conf += fmt.Sprintf("\nbindaddress %s\nport %d\ncmdport 0\nbindcmdaddress /\npidfile pid\n", addr, 123+PortShift)
+	account, err := user.Current()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	dir := Folder(tb, map[string]string{"conf": conf})
+	if err := start(tb, dir, "Disabled control of system clock", "chronyd", "-d", "-x", "-4", "-U", "-u", account.Username, "-f", "conf"); err != nil {
+		tb.Fatal(err)
+	}
+	// It logs nothing once its port is bound.
+	conn, err := net.Dial("udp", netip.AddrPortFrom(addr, 123+PortShift).String())
+	if err != nil {
+		tb.Fatal(err)
+	}
+	defer conn.Close()
+	Eventually(tb, "chronyd to answer", func() bool {
+		packet := append([]byte{0x23}, make([]byte, 47)...)
+		_ = conn.SetDeadline(time.Now().Add(time.Second))
+		_, writeErr := conn.Write(packet)
+		_, readErr := conn.Read(packet)
+		return writeErr == nil && readErr == nil
+	})
 }
