@@ -5,15 +5,14 @@ import (
 	"strings"
 
 	"github.com/okdiso/okdiso/pkg/config"
+	"github.com/okdiso/okdiso/pkg/disks"
 	"github.com/okdiso/okdiso/pkg/internal/machine/assistedapi"
 )
 
 type disk assistedapi.Disk
 
-func (d disk) gigabytes() int64 { return d.Bytes / 1e9 }
-
 func (d disk) describe() string {
-	facts := []string{fmt.Sprintf("%d GB", d.gigabytes())}
+	facts := []string{fmt.Sprintf("%d GB", d.Bytes/1e9)}
 	for _, fact := range [][2]string{{"", d.Model}, {"serial ", d.Serial}, {"wwn ", d.WWN}, {"", d.ByPath}} {
 		if fact[1] != "" {
 			facts = append(facts, fact[0]+fact[1])
@@ -22,28 +21,24 @@ func (d disk) describe() string {
 	return fmt.Sprintf("%s (%s)", d.Path, strings.Join(facts, ", "))
 }
 
-// matches makes the comparisons that the rendezvous host makes.
 func (d disk) matches(h config.RootDeviceHints) bool {
-	return (h.DeviceName == "" || h.DeviceName == d.Path || h.DeviceName == d.ByPath) &&
-		(h.WWN == "" || h.WWN == d.WWN) &&
-		(h.SerialNumber == "" || h.SerialNumber == d.Serial) &&
-		(h.HCTL == "" || h.HCTL == d.HCTL) &&
-		strings.Contains(d.Model, h.Model) &&
-		strings.Contains(d.Vendor, h.Vendor) &&
-		d.gigabytes() >= int64(h.MinSizeGigabytes) &&
-		(h.Rotational == nil || *h.Rotational == (d.DriveType == "HDD"))
+	reported := disks.Disk{
+		Path: d.Path, ByPath: strings.TrimPrefix(d.ByPath, config.ByPathDir), WWN: d.WWN, Serial: d.Serial,
+		HCTL: d.HCTL, Model: d.Model, Vendor: d.Vendor, Bytes: d.Bytes, Rotational: d.DriveType == "HDD",
+	}
+	return reported.Matches(h)
 }
 
 // hintMismatch says why the hints select none of the disks, or returns "".
 // The service never reports this: it shows a ready cluster and its default disk.
-func hintMismatch(hints config.RootDeviceHints, disks []assistedapi.Disk) string {
-	if hints.String() == "" || len(disks) == 0 {
+func hintMismatch(hints config.RootDeviceHints, all []assistedapi.Disk) string {
+	if hints.String() == "" || len(all) == 0 {
 		return ""
 	}
 	hint := "its root device hint (" + hints.String() + ")"
 	var present []string
 	unusable := ""
-	for _, reported := range disks {
+	for _, reported := range all {
 		d := disk(reported)
 		switch {
 		case d.matches(hints) && d.Eligibility.Eligible:
