@@ -223,7 +223,7 @@ func (c *copier) readList(ctx context.Context, release okd.Release, entry *tree)
 		last := entry.blobs[len(entry.blobs)-1]
 		err := c.readBlob(ctx, entry, last, func(layer io.Reader) {
 			// An image whose layer is no archive has no list, which is said below.
-			files, _ = registry.ReadReleaseFiles(layer, string(last.MediaType))
+			_ = registry.Unpack(layer, string(last.MediaType), files.Take)
 		})
 		if err != nil {
 			return nil, err

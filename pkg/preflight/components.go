@@ -23,8 +23,8 @@ func (c *checker) checkComponents(ctx context.Context, from mirror, release *reg
 		c.fail(from.path, ruleMirrorRelease, report.Error, err.Error(), "")
 		return
 	}
-	files, err := readReleaseFiles(ctx, release, c.pair.Architectures()[0])
-	if err != nil {
+	var files registry.ReleaseFiles
+	if err := readLastLayer(ctx, release, c.pair.Architectures()[0], &files); err != nil {
 		c.skip(from.path, ruleMirrorRelease, fmt.Sprintf("the release's components were not looked for: mirror %s does not give their list: %s", from.host, reason(err)), "")
 		return
 	}
@@ -46,28 +46,28 @@ func (c *checker) checkComponents(ctx context.Context, from mirror, release *reg
 	}
 }
 
-func readReleaseFiles(ctx context.Context, release *registry.Manifest, arch string) (registry.ReleaseFiles, error) {
+func readLastLayer(ctx context.Context, release *registry.Manifest, arch string, files *registry.ReleaseFiles) error {
 	layers, err := release.Layers(ctx, arch)
 	if err != nil || len(layers) == 0 {
-		return registry.ReleaseFiles{}, err
+		return err
 	}
 	last := layers[len(layers)-1]
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, last.URL, nil)
 	if err != nil {
-		return registry.ReleaseFiles{}, err
+		return err
 	}
 	resp, err := last.Client.Do(req)
 	switch {
 	case errors.Is(err, errElsewhere):
-		return registry.ReleaseFiles{}, errElsewhere // the address there may hold a token
+		return errElsewhere // the address there may hold a token
 	case err != nil:
-		return registry.ReleaseFiles{}, err
+		return err
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return registry.ReleaseFiles{}, fmt.Errorf("HTTP %d", resp.StatusCode)
+		return fmt.Errorf("HTTP %d", resp.StatusCode)
 	}
-	return registry.ReadReleaseFiles(resp.Body, last.MediaType)
+	return registry.Unpack(resp.Body, last.MediaType, files.Take)
 }
 
 // checkRepository goes through a repository's mirrors as a host does, until one has each image.

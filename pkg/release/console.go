@@ -4,8 +4,6 @@ import (
 	"archive/tar"
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -14,7 +12,7 @@ import (
 	"slices"
 
 	"github.com/okdiso/okdiso/pkg/internal/coreos/cpu"
-	"github.com/okdiso/okdiso/pkg/internal/files/durable"
+	"github.com/okdiso/okdiso/pkg/internal/images/registry"
 )
 
 const (
@@ -64,11 +62,7 @@ func storeConsole(x *extraction, file string) error {
 	if err := w.Close(); err != nil {
 		return err
 	}
-	sum := fmt.Sprintf("%x", sha256.Sum256(archive.Bytes()))
-	if err := durable.Write(file, &archive, 0o644); err != nil {
-		return err
-	}
-	return writeStamp(file, sum)
+	return writeVerified(file, &archive, 0o644)
 }
 
 func addConsoleFile(w *tar.Writer, name string, m member, room int64) error {
@@ -102,19 +96,10 @@ func ReadConsole(archive string) ([]ConsoleFile, error) {
 	}
 	defer f.Close()
 	var files []ConsoleFile
-	members := tar.NewReader(f)
-	for {
-		header, err := members.Next()
-		if errors.Is(err, io.EOF) {
-			return files, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		data, err := io.ReadAll(members)
-		if err != nil {
-			return nil, err
-		}
+	err = registry.Unpack(f, "tar", func(header *tar.Header, member io.Reader) error {
+		data, err := io.ReadAll(member)
 		files = append(files, ConsoleFile{Name: path.Base(header.Name), Data: data, Link: header.Linkname})
-	}
+		return err
+	})
+	return files, err
 }

@@ -51,9 +51,8 @@ func (c *Cache) extract(ctx context.Context, name string, layers []registry.Laye
 	x.discard()
 	x.members = map[string]member{}
 	for _, layer := range slices.Backward(layers) {
-		label := fmt.Sprintf("%s (layer %.12s)", name, strings.TrimPrefix(layer.Digest, "sha256:"))
 		var deleted []string
-		err := c.readLayer(ctx, label, layer, func(header *tar.Header, content io.Reader) error {
+		err := c.readLayer(ctx, name, layer, func(header *tar.Header, content io.Reader) error {
 			at := path.Join("/", header.Name)
 			if gone, ok := whiteout(at); ok {
 				deleted = append(deleted, gone)
@@ -62,7 +61,7 @@ func (c *Cache) extract(ctx context.Context, name string, layers []registry.Laye
 			return x.visit(at, header, content)
 		})
 		if err != nil {
-			return fmt.Errorf("%s: %w", label, err)
+			return err
 		}
 		if enough() {
 			break

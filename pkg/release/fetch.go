@@ -2,10 +2,8 @@ package release
 
 import (
 	"archive/tar"
-	"compress/gzip"
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/okdiso/okdiso/pkg/internal/files/durable"
+	"github.com/okdiso/okdiso/pkg/internal/images/registry"
 	"github.com/okdiso/okdiso/pkg/internal/text/lazy"
 	"github.com/okdiso/okdiso/pkg/internal/text/secret"
 )
@@ -172,30 +171,18 @@ func unpack(ctx context.Context, archive, file string) error {
 		return err
 	}
 	defer f.Close()
-	unzipped, err := gzip.NewReader(durable.Reader(ctx, f))
-	if err != nil {
-		return err
-	}
-	for members := tar.NewReader(unzipped); ; {
-		header, err := members.Next()
-		if errors.Is(err, io.EOF) {
-			return errors.New("it holds no " + installerName)
-		}
-		if err != nil {
-			return err
-		}
-		if header.Typeflag != tar.TypeReg || path.Clean(header.Name) != installerName {
-			continue
-		}
-		if header.Size > maxDownload {
+	missing := errors.New("it holds no " + installerName)
+	err = registry.Unpack(durable.Reader(ctx, f), "gzip", func(header *tar.Header, member io.Reader) error {
+		switch {
+		case missing == nil || header.Typeflag != tar.TypeReg || path.Clean(header.Name) != installerName:
+			return nil
+		case header.Size > maxDownload:
 			return fmt.Errorf("its %s is larger than %d GiB", installerName, maxDownload>>30)
 		}
-		h := sha256.New()
-		if err := durable.Write(file, io.TeeReader(members, h), 0o755); err != nil {
-			return err
-		}
-		return writeStamp(file, hex.EncodeToString(h.Sum(nil)))
-	}
+		missing = nil
+		return writeVerified(file, member, 0o755)
+	})
+	return cmp.Or(err, missing)
 }
 
 // BaseISO returns the path of the live ISO that the installer names for an

@@ -9,6 +9,7 @@ import (
 	"hash"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/cenkalti/backoff/v5"
 
@@ -27,6 +28,14 @@ func (e *damagedError) Error() string {
 // readLayer visits each member of a layer as it arrives. What visit has seen
 // can be trusted only if readLayer succeeds, since the digest comes last.
 func (c *Cache) readLayer(ctx context.Context, name string, layer registry.Layer, visit func(*tar.Header, io.Reader) error) error {
+	label := fmt.Sprintf("%s (layer %.12s)", name, strings.TrimPrefix(layer.Digest, "sha256:"))
+	if err := c.unpackLayer(ctx, label, layer, visit); err != nil {
+		return fmt.Errorf("%s: %w", label, err)
+	}
+	return nil
+}
+
+func (c *Cache) unpackLayer(ctx context.Context, name string, layer registry.Layer, visit func(*tar.Header, io.Reader) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	packed, sink := io.Pipe()

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/okdiso/okdiso/pkg/internal/files/durable"
@@ -124,21 +123,14 @@ func (s *Supply) readComponents(ctx context.Context, m *registry.Manifest, arch 
 	if err != nil {
 		return nil, fmt.Errorf("the release image, %s: %w", image, err)
 	}
-	dir, err := os.MkdirTemp("", "okdiso-release-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir) //nolint:errcheck // It holds two public files.
-	x := &extraction{prefix: filepath.Join(dir, "index"), patterns: []string{okd.ReferencesPath, okd.MetadataPath}}
 	// A release keeps its index in the last layer, so a wrong image costs no more than that.
-	if err := s.Cache.extract(ctx, "release image", layers, x, func() bool { return true }); err != nil {
-		return nil, fmt.Errorf("%s: %w", m.Location, err)
+	var files registry.ReleaseFiles
+	if len(layers) > 0 {
+		if err := s.Cache.readLayer(ctx, "release image", layers[len(layers)-1], files.Take); err != nil {
+			return nil, fmt.Errorf("%s: %w", m.Location, err)
+		}
 	}
-
-	// A file that cannot be read is empty, which is no JSON.
-	metadata, _ := x.text(okd.MetadataPath)
-	references, _ := x.text(okd.ReferencesPath)
-	return okd.Components(okd.Image(s.Pair.ReleaseImage()), s.Pair.Release(), metadata, references)
+	return okd.Components(okd.Image(s.Pair.ReleaseImage()), s.Pair.Release(), files.Metadata, files.References)
 }
 
 func (s *Supply) repository() string { return okd.Image(s.Pair.ReleaseImage()).Repository() }

@@ -2,9 +2,13 @@ package release
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"time"
 
@@ -31,6 +35,15 @@ func writeStamp(path, sum string) error {
 		return err
 	}
 	return durable.WriteAll(path+stampSuffix, data, 0o644)
+}
+
+// writeVerified makes a file of the cache from bytes that have passed their check.
+func writeVerified(path string, r io.Reader, mode fs.FileMode) error {
+	sum := sha256.New()
+	if err := durable.Write(path, io.TeeReader(r, sum), mode); err != nil {
+		return err
+	}
+	return writeStamp(path, hex.EncodeToString(sum.Sum(nil)))
 }
 
 // check returns nil if path is still the file that was verified.
