@@ -194,6 +194,11 @@ func (r *renderer) rendezvous() {
 			return
 		}
 	}
+	// Without a MAC, which lint reports, the host has no link for the address that it names.
+	if named := r.inv.Hosts[i].IPs; len(hosts[i].Interfaces) == 0 && len(named) > 0 && len(named[0].Value) > 0 {
+		r.pair.Agent.RendezvousIP = named[0].Value[0].IP.String()
+		return
+	}
 	usesDHCP := slices.ContainsFunc(r.inv.MachineNetworks(), func(n inventory.Named[inventory.Network]) bool { return n.Value.DHCP })
 	if len(addresses) == 0 || usesDHCP {
 		r.fail(at, "rendezvous-missing", "Give that host a DHCP reservation and write its address in ips, or as rendezvous.",
