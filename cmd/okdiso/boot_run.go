@@ -119,12 +119,13 @@ func (r *bootRun) start() []*boot.Host {
 		return nil
 	}))
 	r.failures = append(r.failures, failures...)
+	hostFailed := len(r.failures) > 0
 	if !r.lab.Partial && slices.ContainsFunc(on, isLeader) {
 		if err := r.media.StartOver(); err != nil {
 			r.failures = append(r.failures, err)
 		}
 	}
-	if len(r.failures) > 0 {
+	if hostFailed {
 		r.failures = append(r.failures, errors.New(r.retryAdvice(on)))
 	}
 	r.leaveLab()
