@@ -72,7 +72,7 @@ func (s server) generate(cmd *cobra.Command, path string, opts bastion.Options, 
 		return nil, err
 	}
 	if many == nil {
-		rep, stop := lintToUse(src, ignore)
+		rep, stop := lintToUse(src, lintOptions(ignore...))
 		if err := printFindings(cmd, rep, stop); err != nil {
 			return nil, err
 		}

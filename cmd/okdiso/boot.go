@@ -35,8 +35,7 @@ alone, it returns once the hosts are on.`,
 		Example: `  okdiso boot cluster.yaml --dry-run
   okdiso boot cluster.yaml --listen 192.0.2.2:8080
   okdiso boot cluster.yaml worker-2 --iso-url http://192.0.2.2/agent.x86_64.iso --yes`,
-		Args:              cobra.MinimumNArgs(1),
-		ValidArgsFunction: completeSource,
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := errors.Join(f.check(), okd.check(cmd)); err != nil {
 				return err
@@ -130,7 +129,7 @@ func loadToBoot(cmd *cobra.Command, path string, opts source.Options, ignore []s
 	if err != nil {
 		return nil, err
 	}
-	rep, stop := lintToUse(src, ignore)
+	rep, stop := lintToUse(src, lintOptions(ignore...))
 	if stop {
 		return nil, printFindings(cmd, rep, true)
 	}

@@ -38,8 +38,7 @@ Of a fleet or a tree, each cluster is built into a folder of its name.`,
   okdiso build cluster.yaml --media config
   okdiso build cluster.yaml --media pxe -o /srv/lab --offline
   okdiso build pair/ --installer ./openshift-install --base-iso scos-live.iso`,
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeSource,
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := f.okd.check(cmd); err != nil {
 				return err

@@ -46,7 +46,11 @@ func (f *releaseFlags) load(cmd *cobra.Command, path string, requireSecrets bool
 	if err := f.check(cmd); err != nil {
 		return nil, err
 	}
-	return loadSource(cmd, path, f.options(cmd, requireSecrets), f.ignore)
+	src, err := loadOne(cmd, path, f.options(cmd, requireSecrets))
+	if err != nil {
+		return nil, err
+	}
+	return src, lintOne(cmd, src, f.ignore)
 }
 
 func (f *releaseFlags) options(cmd *cobra.Command, requireSecrets bool) source.Options {

@@ -27,8 +27,7 @@ else. It lists that first, and asks. Servers and the output folder's files stay
 as they are.`,
 		Example: `  okdiso destroy cluster.yaml --dry-run
   okdiso destroy cluster.yaml --yes`,
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeSource,
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			src, err := loadToDestroy(cmd, args[0])
 			if err != nil {

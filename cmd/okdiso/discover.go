@@ -40,8 +40,7 @@ HOST= may be left out if the file is named after its host. FILE may be -.`,
   okdiso discover cluster.yaml --nic eno1=NIC.Embedded.1-1-1 --force
   okdiso discover cluster.yaml out/lab
   okdiso discover cluster.yaml master-1.txt master-2=paste.txt`,
-		Args:              cobra.MinimumNArgs(1),
-		ValidArgsFunction: completeSource,
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			src, err := loadOne(cmd, args[0], source.Options{RunSOPS: true})
 			if err != nil {

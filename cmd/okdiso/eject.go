@@ -26,9 +26,8 @@ func newEjectCommand() *cobra.Command {
 others alone. Take the ISO out of the VMs and off their hypervisors, as it holds
 the cluster's credentials. A host needs its ISO until it has rebooted into the
 installed system.`,
-		Example:           "  okdiso eject cluster.yaml",
-		Args:              cobra.MinimumNArgs(1),
-		ValidArgsFunction: completeSource,
+		Example: "  okdiso eject cluster.yaml",
+		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			src, err := loadToBoot(cmd, args[0], source.Options{RunSOPS: true}, ignore)
 			if err != nil {

@@ -35,9 +35,8 @@ only checks that the cache is complete and undamaged.`,
   okdiso fetch cluster.yaml
   okdiso fetch ` + config.DefaultRelease + ` --arch aarch64 --from registry
   okdiso fetch --cache-dir carry --platform linux/amd64`,
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: completeSource,
-		RunE:              f.run,
+		Args: cobra.MaximumNArgs(1),
+		RunE: f.run,
 	}
 	f.cache.register(cmd)
 	f.okd.register(cmd)

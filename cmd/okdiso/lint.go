@@ -31,8 +31,7 @@ The exit code is 1 if there is an error, or with --strict a warning.`,
   okdiso lint --strict --format github clusters/
   okdiso lint --release 4.20 --ignore ssh-key-missing old-install/
   okdiso lint --allow-placeholders install.yaml.j2 agent.yaml.j2`,
-		Args:              cobra.MinimumNArgs(1),
-		ValidArgsFunction: completeSource,
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if release != "" && (!releaseVersion().MatchString(release) || imageTag().MatchString(release)) {
 				return usagef("--release %q is not a version such as 4.20, 4.20.5 or 5.0.0-okd-scos.3", release)

@@ -138,8 +138,19 @@ func refuseClashesIn(cmd *cobra.Command, path string, src *source.Source, ignore
 	return printFindings(cmd, clashes, clashes.Failed(false))
 }
 
+// allNamed is false if a source's errors hide which clusters it has. Any that seems to be gone may be one of those.
+func allNamed(all []*source.Source) bool {
+	return !slices.ContainsFunc(all, func(s *source.Source) bool {
+		// In a tree, such a source goes by its path.
+		return (s.Pair == nil || s.Pair.Install.Metadata.Name == "") && (s.Member == "" || s.Member == s.Path)
+	})
+}
+
 // mentionStrays names the folders in dir that hold a cluster, and none of these. A renamed row leaves one behind.
 func mentionStrays(cmd *cobra.Command, all []*source.Source, dir string) {
+	if !allNamed(all) {
+		return
+	}
 	own := map[string]bool{}
 	for _, src := range all {
 		own[folderOf(src, dir)] = true

@@ -34,9 +34,8 @@ interruption. It ends by checking that every image is there.`,
 		Example: `  okdiso mirror cluster.yaml
   okdiso mirror cluster.yaml --to-dir /media/usb/release
   okdiso mirror cluster.yaml --from-dir /media/usb/release`,
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeSource,
-		RunE:              f.run,
+		Args: cobra.ExactArgs(1),
+		RunE: f.run,
 	}
 	cmd.Flags().StringVar(&f.ToDir, "to-dir", "", "copy to the folder `DIR`, and not to the mirror")
 	cmd.Flags().StringVar(&f.FromDir, "from-dir", "", "copy from the `DIR` that --to-dir wrote, and contact only the mirror")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/okdiso/okdiso/pkg/lint"
 	"github.com/okdiso/okdiso/pkg/plan"
 	"github.com/okdiso/okdiso/pkg/source"
 )
@@ -32,9 +33,8 @@ clusters by name.`,
 		Example: `  okdiso plan out/lab cluster.yaml
   okdiso plan out/lab cluster.yaml -o add-nodes/
   okdiso plan old.yaml new.yaml --format json --exit-code`,
-		Args:              cobra.ExactArgs(2),
-		ValidArgsFunction: completeSource,
-		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0], args[1]) },
+		Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0], args[1]) },
 	}
 	choiceFlag(cmd, &f.format, "format", "output format", "text", "json")
 	cmd.Flags().StringVarP(&f.dir, "output", "o", "", "write nodes-config.yaml for the workers that join into `DIR`")
@@ -115,9 +115,15 @@ func (f *planFlags) compare(cmd *cobra.Command, before, after *plan.Side) (p *pl
 	return p, path != "", err
 }
 
+func (f *planFlags) lintOptions() lint.Options {
+	opts := lintOptions(f.ignore...)
+	opts.Running = true
+	return opts
+}
+
 // check prints the findings that matter for one side.
 func (f *planFlags) check(cmd *cobra.Command, side *plan.Side, isNew bool) error {
-	rep, stop := lintToUse(side.Source, f.ignore)
+	rep, stop := lintToUse(side.Source, f.lintOptions())
 	printUndecrypted(cmd, rep)
 	rep.Skipped = nil
 	if !isNew {

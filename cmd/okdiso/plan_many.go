@@ -25,7 +25,7 @@ func (f *planFlags) runMany(cmd *cobra.Command, befores, afters []*plan.Side) er
 	for _, side := range afters {
 		sources = append(sources, side.Source)
 	}
-	rep, failed := lint.CheckAll(sources, lintOptions(f.ignore...))
+	rep, failed := lint.CheckAll(sources, f.lintOptions())
 	rep.Skipped = nil
 	if err := printFindings(cmd, rep, false); err != nil {
 		return err
@@ -55,7 +55,7 @@ func (f *planFlags) runMany(cmd *cobra.Command, befores, afters []*plan.Side) er
 		delete(old, name)
 	}
 	for _, side := range befores {
-		if name := side.Source.Name(); old[name] != nil && (len(afters) == 0 || afters[0].Source.Pair != nil) {
+		if name := side.Source.Name(); old[name] != nil && allNamed(sources) {
 			clusters = append(clusters, clusterPlan{Name: name, Status: "removed"})
 		}
 	}

@@ -27,8 +27,7 @@ It contacts only what the source or a flag names, changes nothing and needs no
 root. What it could not check is listed as skipped.`,
 		Example: `  okdiso preflight lab/cluster.yaml
   okdiso preflight pair/ --resolver 192.0.2.2 --api 192.0.2.5 --format junit`,
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeSource,
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if f.opts.Timeout <= 0 {
 				return usagef("--timeout must be more than 0")
@@ -38,7 +37,7 @@ root. What it could not check is listed as skipped.`,
 				return err
 			}
 			// Errors in the files come in the chosen format too, for a CI job that reads it.
-			if rep, stop := lintToUse(src, out.ignore); stop {
+			if rep, stop := lintToUse(src, lintOptions(out.ignore...)); stop {
 				fmt.Fprintln(cmd.ErrOrStderr(), "The source has errors, so nothing was contacted.")
 				return out.print(cmd, report.Report{Findings: rep.Findings, Sources: rep.Sources})
 			}

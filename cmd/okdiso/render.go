@@ -25,9 +25,8 @@ ready for openshift-install. Nothing is written after an error. An earlier
 render in DIR is replaced; a file that okdiso did not write, or that was edited
 since, is replaced only with --force. Each cluster of a fleet or a tree gets a
 folder in DIR.`,
-		Example:           "  okdiso render cluster.yaml -o install/",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeSource,
+		Example: "  okdiso render cluster.yaml -o install/",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			src, many, err := loadOneOrMany(cmd, args[0], source.Options{RequireSecrets: true})
 			if err != nil {

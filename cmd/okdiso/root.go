@@ -33,6 +33,9 @@ func newRootCommand() *cobra.Command {
 			cmd.GroupID = title
 			if slices.Contains(takeSources, cmd.Name()) {
 				clusterFlag(cmd)
+				if !cmd.HasSubCommands() {
+					cmd.ValidArgsFunction = completeSource
+				}
 			}
 			root.AddCommand(cmd)
 		}

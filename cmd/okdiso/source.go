@@ -13,15 +13,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/source"
 )
 
-// loadSource loads and lints a source for a command that goes on to use it.
-func loadSource(cmd *cobra.Command, path string, opts source.Options, ignore []string) (*source.Source, error) {
-	src, err := loadOne(cmd, path, opts)
-	if err != nil {
-		return nil, err
-	}
-	return src, lintOne(cmd, src, ignore)
-}
-
 // lintOne prints the findings, and fails if one is an error.
 func lintOne(cmd *cobra.Command, src *source.Source, ignore []string) error {
 	rep := lint.Check(src, lintOptions(ignore...))
@@ -32,8 +23,8 @@ func lintOne(cmd *cobra.Command, src *source.Source, ignore []string) error {
 }
 
 // lintToUse lints a source whose cluster may be running already.
-func lintToUse(src *source.Source, ignore []string) (rep report.Report, stop bool) {
-	rep = lint.Check(src, lintOptions(ignore...))
+func lintToUse(src *source.Source, opts lint.Options) (rep report.Report, stop bool) {
+	rep = lint.Check(src, opts)
 	return rep, rep.Failed(false) && errorsStop(src, rep)
 }
 

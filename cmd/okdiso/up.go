@@ -37,9 +37,8 @@ have come up.`,
 		Example: `  okdiso up lab
   okdiso up cluster.yaml --dry-run
   okdiso up cluster.yaml --yes --listen 192.0.2.2:8080`,
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeSource,
-		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	f.preflight.register(cmd)
 	f.build.register(cmd)

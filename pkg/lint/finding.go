@@ -18,6 +18,8 @@ type finding struct {
 	fix      string
 	// explains lists further fields that this mistake accounts for.
 	explains []report.Path
+	// ofInstall is set for what a running cluster can take.
+	ofInstall bool
 }
 
 // add reports the running rule at a field.
@@ -66,6 +68,11 @@ func (f *finding) explaining(paths ...report.Path) *finding {
 	return f
 }
 
+func (f *finding) onlyAtInstall() *finding {
+	f.ofInstall = true
+	return f
+}
+
 // commit turns the running rule's findings into the report's, and returns the fields that they show to be faulty.
 func (r *run) commit() *report.Faults {
 	var faults report.Faults
@@ -79,7 +86,7 @@ func (r *run) commit() *report.Faults {
 		if f.fix == r.rule.fix || f.fix == r.rule.inventoryFix {
 			out = fitToTable(out)
 		}
-		if r.waivers.accept(out, f.path) {
+		if r.waivers.accept(out, f.path) || f.ofInstall && r.opts.Running {
 			continue
 		}
 		if f.severity == fatal {

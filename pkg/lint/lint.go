@@ -25,6 +25,8 @@ type Options struct {
 	Cluster string
 	// OtherRules are checked elsewhere, as those of preflight are. A source may waive them too.
 	OtherRules []report.Rule
+	// Running leaves out the limits on how many workers may take part in an install, as more can join afterwards.
+	Running bool
 	// Now is when certificates must be valid. It defaults to the present.
 	Now time.Time
 }

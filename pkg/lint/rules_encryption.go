@@ -39,9 +39,10 @@ var encryptionRules = []rule{
 	},
 	{
 		id: "tang-needs-dhcp", severity: warn, needs: []string{"disk-encryption-invalid"}, cluster: checkTangNetwork,
-		summary:     "A role unlocks its root with Tang, and has a host with only static addresses and no ip= among its nodes' kernel arguments.",
-		consequence: "Static settings lie on the locked disk, so from the second boot on the node reaches the server only by DHCP, or not at all.",
-		fix:         "Give these hosts DHCP reservations on a network that leads to the server, or use a TPM. For a role with one host, an ip= kernel argument will do.",
+		summary:      "A role unlocks its root with Tang, and has a host with only static addresses and no ip= among its nodes' kernel arguments.",
+		consequence:  "Static settings lie on the locked disk, so from the second boot on the node reaches the server only by DHCP, or not at all.",
+		fix:          "Give these hosts DHCP reservations on a network that leads to the server, or use a TPM. For a role with one host, an ip= among its MachineConfig's kernelArguments will do.",
+		inventoryFix: "Give these hosts DHCP reservations on a network that leads to the server, or use a TPM. For a role with one host, an ip= in nodeKernelArguments will do.",
 	},
 	{
 		id: "container-disk-unencrypted", severity: warn, needs: []string{"disk-encryption-invalid"}, cluster: checkContainerDiskEncrypted,

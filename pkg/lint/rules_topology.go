@@ -145,7 +145,7 @@ var topologyRules = []rule{
 		fix:         "Install with at most one worker, and add the others afterwards: okdiso plan shows how.",
 		cluster: func(c *cluster) {
 			if n := c.Pair.Replicas(config.Worker); len(c.fencing()) > 0 && n > 1 && c.rolesKnown() {
-				c.add(fencingAt, "a fenced cluster with %d workers may lose its fencing", n)
+				c.add(fencingAt, "a fenced cluster with %d workers may lose its fencing", n).onlyAtInstall()
 			}
 		},
 	},
@@ -302,12 +302,12 @@ func checkSingleNode(c *cluster) {
 		c.add(baremetal+"/-", "a single node cannot use platform %s", c.platform()).
 			withFix("%s", c.bySource("Replace this block with none: {}. One host needs no VIPs.", "Write platform: none and remove the VIPs. One host needs none."))
 	}
-	const fixWorkers = "Install it alone and add the workers afterwards, or use three control-plane hosts."
+	const fixWorkers = "Use three control-plane hosts. Or install it alone, add the workers as okdiso plan shows, and then waive this."
 	if at := c.replicasAt(config.Worker); c.Pair.Replicas(config.Worker) > 0 && c.sound(computeAt) {
 		if workers := c.ByRole[config.Worker]; c.src.Inventory != nil && len(workers) > 0 && !c.written(at) {
-			c.add(workers[0].At+"/role", "a control plane of one host cannot be installed with workers").withFix(fixWorkers).explaining(at)
+			c.add(workers[0].At+"/role", "a control plane of one host cannot be installed with workers").withFix(fixWorkers).explaining(at).onlyAtInstall()
 		} else if c.written(at) {
-			c.add(at, "a control plane of one host cannot be installed with workers").withFix(fixWorkers)
+			c.add(at, "a control plane of one host cannot be installed with workers").withFix(fixWorkers).onlyAtInstall()
 		} else {
 			c.add(at, "the number of workers is not set, so it is 3, and a single node can have none").withFix("Write compute: [{name: worker, replicas: 0}].")
 		}
