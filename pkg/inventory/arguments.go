@@ -11,10 +11,8 @@ import (
 // checkCommas warns where YAML and the kernel disagree about what a comma divides.
 func (l *loader) checkCommas(root *yamldoc.Node) {
 	holders := append([]*yamldoc.Node{root}, root.Get("hosts").AsList()...)
-	if groups := root.Get("groups"); groups != nil {
-		for _, group := range groups.Entries {
-			holders = append(holders, group.Value)
-		}
+	for _, group := range root.Get("groups").AsMap() {
+		holders = append(holders, group.Value)
 	}
 	for _, holder := range holders {
 		l.checkArguments(holder.Get("kernelArguments").AsList())

@@ -100,8 +100,8 @@ func (l *loader) readFleet(root *yamldoc.Node) *Fleet {
 // mappedName returns what a header is mapped to, or else the header, folded. mapping may be nil.
 func mappedName(header string, mapping *yamldoc.Node) string {
 	name := hostwords.Fold(header)
-	for i := 0; mapping != nil && name != "" && i < len(mapping.Entries); i++ {
-		if e := mapping.Entries[i]; hostwords.Fold(e.Name) == name {
+	for _, e := range mapping.AsMap() {
+		if name != "" && hostwords.Fold(e.Name) == name {
 			return hostwords.Fold(e.Value.Text)
 		}
 	}
@@ -128,8 +128,7 @@ func (l *loader) findClusterColumns(f *Fleet, mapping *yamldoc.Node) {
 			f.at[name] = i
 		}
 	}
-	for i := 0; mapping != nil && i < len(mapping.Entries); i++ {
-		e := mapping.Entries[i]
+	for _, e := range mapping.AsMap() {
 		name := clusterColumnOf(e.Value.Text, nil)
 		if at, found := f.at[name]; name != "" && (!found || hostwords.Fold(f.header.Cells[at].Text) != hostwords.Fold(e.Name)) {
 			l.errorAt(e.Origin(), ruleReference, "the table has no column "+words.Quote(e.Name), "Write the header as the table has it.")

@@ -114,8 +114,8 @@ func (m fleetMember) withMachineNetwork(root *yamldoc.Node, cidr, gateway *yamld
 	}
 	networks := root.Get("networks")
 	machine := slices.DeleteFunc(slices.Clone(networks.Entries), func(e yamldoc.Entry) bool {
-		marked := e.Value.Get("machine")
-		return len(networks.Entries) > 1 && (marked == nil || !slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(marked.Text)))
+		marked := strings.ToLower(e.Value.TextAt("machine"))
+		return len(networks.Entries) > 1 && !slices.Contains([]string{"true", "yes", "on"}, marked)
 	})
 	if len(machine) != 1 {
 		m.errorAt(cell.Origin(), ruleInvalid, cell.Key+" is for the machine network, and the inventory does not have exactly one", "Mark one network with machine: true.")

@@ -147,10 +147,8 @@ func (l *loader) load(root *yamldoc.Node) *Inventory {
 // sharedWeight is the least that the site's settings may add to each host.
 func sharedWeight(root *yamldoc.Node) int {
 	heaviest := 0
-	if networks := root.Get("networks"); networks != nil {
-		for _, e := range networks.Entries {
-			heaviest = max(heaviest, e.Value.Weight())
-		}
+	for _, e := range root.Get("networks").AsMap() {
+		heaviest = max(heaviest, e.Value.Weight())
 	}
 	return heaviest + root.Get("dns").Weight() + root.Get("dnsSearch").Weight()
 }
@@ -182,10 +180,8 @@ func (l *loader) withGroup(host, groups *yamldoc.Node, at report.Path) *yamldoc.
 	group := groups.Get(name.Text)
 	if group == nil {
 		var names []string
-		if groups != nil {
-			for _, e := range groups.Entries {
-				names = append(names, e.Name)
-			}
+		for _, e := range groups.AsMap() {
+			names = append(names, e.Name)
 		}
 		if !l.origins.Unread(Path.Key("groups")) && !yamldoc.IsPlaceholder(name.Text) && !slices.Contains(l.unknownGroups, name.Text) {
 			l.unknownGroups = append(l.unknownGroups, name.Text)

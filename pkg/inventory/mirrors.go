@@ -138,12 +138,7 @@ func liveMirrors(resources []resource) []*yamldoc.Node {
 	return items
 }
 
-func sourceOf(item *yamldoc.Node) string {
-	if source := item.Get("source"); source != nil {
-		return source.Text
-	}
-	return ""
-}
+func sourceOf(item *yamldoc.Node) string { return item.TextAt("source") }
 
 // installable returns the files to apply during the install, each object once.
 func (l *loader) installable(resources []resource) []config.File {

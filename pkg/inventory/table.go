@@ -51,7 +51,7 @@ func (l *loader) withTable(listed []*yamldoc.Node, hostsFile *yamldoc.Node, inv 
 	t.path = cmp.Or(hostsFile.Get("file"), hostsFile)
 	t.file = &yamldoc.File{Name: resolve(t.path)}
 	var rows []tableRow
-	if t.readMapping(hostsFile.Get("columns")) {
+	if t.readMapping(hostsFile.Get("columns").AsMap()) {
 		rows = t.read()
 	}
 	if len(rows) == 0 {

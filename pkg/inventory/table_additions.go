@@ -21,9 +21,8 @@ type addition struct {
 func additionsIn(listed []*yamldoc.Node) map[string]addition {
 	additions := map[string]addition{}
 	for _, n := range slices.Backward(listed) {
-		name := n.Get("name")
-		if name != nil && name.Text != "" {
-			additions[name.Text] = addition{node: n}
+		if name := n.TextAt("name"); name != "" {
+			additions[name] = addition{node: n}
 		}
 	}
 	return additions
@@ -107,10 +106,10 @@ func renamed(n *yamldoc.Node, alias, name string) *yamldoc.Node {
 func (r tableRow) nameBare(row, over *yamldoc.Node, key string) {
 	for _, sides := range [][2]*yamldoc.Node{{row, over}, {over, row}} {
 		bare, other := sides[0].Entry(""), sides[1]
-		if bare == nil || other == nil || other.Entry("") != nil {
+		if bare == nil || other.Entry("") != nil {
 			continue
 		}
-		for _, e := range other.Entries {
+		for _, e := range other.AsMap() {
 			same := sameValue(key, bare.Value, e.Value)
 			if key == "ips" && len(bare.Value.AsList()) > 0 {
 				network, _ := r.networkOf(bare.Value.AsList()[0].Text)

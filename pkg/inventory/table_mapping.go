@@ -41,11 +41,8 @@ type mappedHeader struct {
 }
 
 // readMapping reports whether each header is mapped to a column that exists, and that no other is mapped to.
-func (t *hostTable) readMapping(columns *yamldoc.Node) bool {
-	if columns == nil {
-		return true
-	}
-	for _, e := range columns.Entries {
+func (t *hostTable) readMapping(columns []yamldoc.Entry) bool {
+	for _, e := range columns {
 		c, ok := t.mappedColumn(e)
 		if !ok {
 			continue
@@ -59,7 +56,7 @@ func (t *hostTable) readMapping(columns *yamldoc.Node) bool {
 		c.mapped = true
 		t.mapping = append(t.mapping, mappedHeader{Entry: e, folded: hostwords.Fold(e.Name), column: c})
 	}
-	return len(t.mapping) == len(columns.Entries)
+	return len(t.mapping) == len(columns)
 }
 
 func (t *hostTable) mappedColumn(e yamldoc.Entry) (column, bool) {

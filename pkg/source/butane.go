@@ -63,13 +63,8 @@ func (s *Source) checkButaneOutput(f, output config.File) {
 	if doc.Root == nil {
 		return // lint says why it does not parse
 	}
-	for _, root := range append([]*yamldoc.Node{doc.Root}, doc.Rest...) {
-		for _, object := range append([]*yamldoc.Node{root}, root.Get("items").AsList()...) {
-			kind := object.Get("kind")
-			if kind != nil && kind.Text == "MachineConfig" {
-				return
-			}
-		}
+	if slices.ContainsFunc(doc.Objects(), func(object *yamldoc.Node) bool { return object.TextAt("kind") == "MachineConfig" }) {
+		return
 	}
 	name := words.Quote(filepath.Base(output.Name))
 	s.errorAt(report.Origin{File: f.Name}, ruleButane, name+" is taken for this file's output, but holds no MachineConfig",

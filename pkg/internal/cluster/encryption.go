@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/okdiso/okdiso/pkg/config"
 	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
@@ -27,11 +26,11 @@ func (c *Cluster) Encryption() []Encryption {
 	var all []Encryption
 	c.eachMachineConfig("luks", func(role string, at report.Path, spec *yamldoc.Node) {
 		for _, volume := range spec.Get("config", "storage", "luks").AsList() {
-			e := Encryption{Role: role, At: at, Root: textOf(volume.Get("name")) == "root", TPM2: textOf(volume.Get("clevis", "tpm2")) == "true"}
+			e := Encryption{Role: role, At: at, Root: volume.TextAt("name") == "root", TPM2: volume.TextAt("clevis", "tpm2") == "true"}
 			for _, server := range volume.Get("clevis", "tang").AsList() {
 				// With its advertisement given, a server need not answer before the second boot.
 				if server.Get("advertisement") == nil {
-					e.Tang = append(e.Tang, Tang{textOf(server.Get("url")), textOf(server.Get("thumbprint"))})
+					e.Tang = append(e.Tang, Tang{server.TextAt("url"), server.TextAt("thumbprint")})
 				}
 			}
 			all = append(all, e)
@@ -63,20 +62,10 @@ func (c *Cluster) eachMachineConfig(word string, visit func(role string, at repo
 		if !bytes.Contains(f.Data, []byte(word)) {
 			continue
 		}
-		doc := yamldoc.ParseManifest(f.Name, f.Data)
-		for _, root := range slices.Concat([]*yamldoc.Node{doc.Root}, doc.Rest) {
-			for _, object := range slices.Concat([]*yamldoc.Node{root}, root.Get("items").AsList()) {
-				if textOf(object.Get("kind")) == "MachineConfig" {
-					visit(textOf(object.Get("metadata", "labels", "machineconfiguration.openshift.io/role")), config.ManifestsPath.Index(i), object.Get("spec"))
-				}
+		for _, object := range yamldoc.ParseManifest(f.Name, f.Data).Objects() {
+			if object.TextAt("kind") == "MachineConfig" {
+				visit(object.TextAt("metadata", "labels", "machineconfiguration.openshift.io/role"), config.ManifestsPath.Index(i), object.Get("spec"))
 			}
 		}
 	}
-}
-
-func textOf(n *yamldoc.Node) string {
-	if n == nil {
-		return ""
-	}
-	return n.Text
 }

@@ -129,10 +129,7 @@ func (e *Entry) Origin() report.Origin {
 
 // Entry returns the named key of a mapping, or nil. n may be nil.
 func (n *Node) Entry(name string) *Entry {
-	if n == nil {
-		return nil
-	}
-	for i := range n.Entries {
+	for i := range n.AsMap() {
 		if n.Entries[i].Name == name {
 			return &n.Entries[i]
 		}
@@ -150,6 +147,22 @@ func (n *Node) Get(keys ...string) *Node {
 		n = e.Value
 	}
 	return n
+}
+
+// TextAt returns the text below the given keys, or "". n may be nil.
+func (n *Node) TextAt(keys ...string) string {
+	if value := n.Get(keys...); value != nil {
+		return value.Text
+	}
+	return ""
+}
+
+// AsMap returns a mapping's entries, and none for anything else. n may be nil.
+func (n *Node) AsMap() []Entry {
+	if n == nil {
+		return nil
+	}
+	return n.Entries
 }
 
 // AsList returns a list's items, or a bare value as the only item. n may be nil.

@@ -47,6 +47,18 @@ type Document struct {
 	Findings []report.Finding
 }
 
+// Objects returns what a manifest holds: each document, and the items of one that is a list of objects.
+func (d *Document) Objects() []*Node {
+	var objects []*Node
+	for _, root := range append([]*Node{d.Root}, d.Rest...) {
+		if root != nil {
+			objects = append(objects, root)
+			objects = append(objects, root.Get("items").AsList()...)
+		}
+	}
+	return objects
+}
+
 // Parse reads a YAML file. With the Installer dialect, forms that
 // openshift-install refuses are findings even if they are sound YAML.
 func Parse(name string, data []byte, dialect Dialect) *Document {
