@@ -48,13 +48,7 @@ func mergeBMC(base, over *yamldoc.Node) *yamldoc.Node {
 	if base == nil || over == nil || base.Kind != yamldoc.Map {
 		return cmp.Or(over, base)
 	}
-	// These can be {file: …} in one and {env: …} in the other.
-	for _, key := range []string{"password", "ca"} {
-		if over.Get(key) != nil {
-			base = base.Without(key)
-		}
-	}
-	return yamldoc.Merge(base, over)
+	return yamldoc.Merge(inBMC.drop(base, over), over)
 }
 
 // withMergedBMC returns merged, whose bmc came from laying over on base, with that bmc as mergeBMC gives it.

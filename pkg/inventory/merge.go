@@ -10,6 +10,31 @@ import (
 // The keys that each identify a disk on their own.
 var diskIdentifiers = []string{"byPath", "wwn", "serial", "serialNumber", "deviceName"}
 
+// replaces lists, for a key, the inherited keys that go when it is given. A key that
+// lists itself is taken whole, as a secret can be {file: …} in one and {env: …} in the other.
+type replaces map[string][]string
+
+var (
+	inSettings = replaces{"networkConfig": {"links", "networkConfig"}, "links": {"networkConfig"}, "containerDisk": {"containerDisk"}}
+	inCluster  = replaces{
+		"hosts": {"hosts", "hostsFile", "fleet"}, "hostsFile": {"hosts", "hostsFile", "fleet"}, "fleet": {"hosts", "hostsFile", "fleet", "name"},
+		"pullSecret": {"pullSecret"}, "sshKeys": {"sshKeys"}, "trustBundle": {"trustBundle"},
+	}
+	inHypervisor = replaces{"libvirt": {"proxmox"}, "proxmox": {"libvirt"}}
+	inProxmox    = replaces{"token": {"token"}, "ca": {"ca"}}
+	inBMC        = replaces{"password": {"password"}, "ca": {"ca"}}
+)
+
+// drop returns base without what over replaces. over may be nil.
+func (r replaces) drop(base, over *yamldoc.Node) *yamldoc.Node {
+	for _, e := range over.AsMap() {
+		if keys, ok := r[e.Name]; ok {
+			base = base.Without(keys...)
+		}
+	}
+	return base
+}
+
 // override lays a host over its group, or a group over the one it extends.
 // Some keys are alternatives: keeping the inherited one beside the new one
 // would describe a disk or a network that nobody meant.
@@ -17,17 +42,9 @@ func override(base, over *yamldoc.Node) *yamldoc.Node {
 	if base == nil || base.Kind != yamldoc.Map {
 		return over
 	}
-	if over.Get("networkConfig") != nil {
-		base = base.Without("links", "networkConfig")
-	}
-	if links := over.Get("links"); links != nil {
-		base = base.Without("networkConfig")
-		if len(links.Entries) == 0 {
-			base = base.Without("links")
-		}
-	}
-	if over.Get("containerDisk") != nil {
-		base = base.Without("containerDisk")
+	base = inSettings.drop(base, over)
+	if links := over.Get("links"); links != nil && len(links.Entries) == 0 {
+		base = base.Without("links")
 	}
 	names := func(key string) bool { return over.Get("rootDevice", key) != nil }
 	if disk := base.Get("rootDevice"); disk != nil && slices.ContainsFunc(diskIdentifiers, names) {
@@ -39,18 +56,7 @@ func override(base, over *yamldoc.Node) *yamldoc.Node {
 
 // inherit lays an inventory over the one it extends.
 func inherit(base, over *yamldoc.Node) *yamldoc.Node {
-	if over.Get("hosts") != nil || over.Get("hostsFile") != nil {
-		base = base.Without("hosts", "hostsFile", "fleet")
-	}
-	if over.Get("fleet") != nil {
-		base = base.Without("hosts", "hostsFile", "fleet", "name")
-	}
-	// These can be {file: …} in one and {env: …} in the other.
-	for _, key := range []string{"pullSecret", "sshKeys", "trustBundle"} {
-		if over.Get(key) != nil {
-			base = base.Without(key)
-		}
-	}
+	base = inCluster.drop(base, over)
 	if over.Get("mirrors") != nil && (namesFolder(over.Get("mirrors")) || namesFolder(base.Get("mirrors"))) {
 		base = base.Without("mirrors")
 	}
@@ -106,16 +112,9 @@ func withoutReplacedLogins(base, over *yamldoc.Node) *yamldoc.Node {
 		if inherited == nil || inherited.Kind != yamldoc.Map {
 			continue
 		}
-		if e.Value.Get("libvirt") != nil {
-			inherited = inherited.Without("proxmox")
-		}
-		if e.Value.Get("proxmox") != nil {
-			inherited = inherited.Without("libvirt")
-		}
-		for _, key := range []string{"token", "ca"} {
-			if e.Value.Get("proxmox", key) != nil && inherited.Get("proxmox", key) != nil {
-				inherited = inherited.With("proxmox", inherited.Get("proxmox").Without(key))
-			}
+		inherited = inHypervisor.drop(inherited, e.Value)
+		if proxmox := inherited.Get("proxmox"); proxmox != nil {
+			inherited = inherited.With("proxmox", inProxmox.drop(proxmox, e.Value.Get("proxmox")))
 		}
 		hypervisors = hypervisors.With(e.Name, inherited)
 	}
