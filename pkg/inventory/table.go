@@ -76,20 +76,23 @@ func (l *loader) withTable(listed []*yamldoc.Node, hostsFile *yamldoc.Node, inv 
 // read returns the rows that are hosts. If there are none, it has said why.
 func (t *hostTable) read() []tableRow {
 	sheet := t.readSheet()
-	if sheet == nil || !t.matchMapping(sheet.Header) || !t.readHeader(sheet.Header) {
+	if sheet == nil {
 		return nil
 	}
 	sheet.Rows = slices.DeleteFunc(sheet.Rows, sheet.Header.Repeats)
 	t.header, t.rows = sheet.Header, sheet.Rows
-	t.readCommon(sheet)
+	if !t.matchMapping() || !t.readHeader() {
+		return nil
+	}
+	t.readCommon()
 	t.file.Guard = guardPasswords(sheet, t.column(hostwords.Hostname).index, t.inv.Groups.Names(), t.mappedTo).redact
-	t.anyRowFits = slices.ContainsFunc(sheet.Rows, func(row table.Row) bool { return len(row.Cells) <= len(sheet.Header.Cells) })
-	rows := t.hostRows(sheet)
-	t.warnOfIgnored(sheet.Header, rows)
+	t.anyRowFits = slices.ContainsFunc(t.rows, func(row table.Row) bool { return len(row.Cells) <= len(t.header.Cells) })
+	rows := t.hostRows()
+	t.warnOfIgnored(rows)
 	switch {
 	case len(rows) > 0:
-	case t.sheet != nil && len(sheet.Rows) > 0:
-		t.errorAt(t.file.At(sheet.Rows[0].Line, 1), ruleInvalid, "none of this cluster's rows is a host", "Add a host. To leave the cluster out, put # before its name in each row.")
+	case t.sheet != nil && len(t.rows) > 0:
+		t.errorAt(t.file.At(t.rows[0].Line, 1), ruleInvalid, "none of this cluster's rows is a host", "Add a host. To leave the cluster out, put # before its name in each row.")
 	default:
 		t.errorAt(t.file.At(1, 1), ruleInvalid, "the table has a header, but no hosts", "Add a row for each host, or remove hostsFile.")
 	}
@@ -135,7 +138,7 @@ func (t *hostTable) readSheet() *table.Table {
 	case err == nil:
 		return sheet
 	case t.reportFault(t.file, err):
-	case !t.reportUnseen():
+	case !t.reportUnseen(nil):
 		t.errorAt(t.file.At(1, 1), ruleInvalid, "the table has no header: no row names a name column and one more that okdiso knows",
 			"Put a row such as name,group,mac,ip above the hosts, with commas, semicolons or tabs between the cells. "+
 				"To keep other headers, "+t.mappingFix("HEADER", "name")+".")
@@ -144,11 +147,11 @@ func (t *hostTable) readSheet() *table.Table {
 }
 
 // hostRows returns the rows that are hosts, going by the columns known so far.
-func (t *hostTable) hostRows(sheet *table.Table) []tableRow {
-	rows := make([]tableRow, 0, len(sheet.Rows))
+func (t *hostTable) hostRows() []tableRow {
+	rows := make([]tableRow, 0, len(t.rows))
 	// A second row of one name gets no addition, and stays a host for lint to report.
 	taken := map[string]bool{}
-	for _, row := range sheet.Rows {
+	for _, row := range t.rows {
 		r := tableRow{hostTable: t, Row: row}
 		if !r.isHost() {
 			continue

@@ -115,16 +115,16 @@ func (t *hostTable) isHeader(row table.Row, common bool) bool {
 }
 
 // readHeader reports whether each column has one meaning.
-func (t *hostTable) readHeader(header table.Row) bool {
+func (t *hostTable) readHeader() bool {
 	// A mapped column takes the place of any that has that name of its own.
 	for _, mapped := range []bool{true, false} {
-		for i, cell := range header.Cells {
+		for i, cell := range t.header.Cells {
 			c, known := t.namedColumn(cell.Text)
 			if !known || c.mapped != mapped || c.setting == leftOut {
 				continue
 			}
 			c.index, c.header = i, cell.Text
-			if !t.addColumn(c, header) {
+			if !t.addColumn(c) {
 				return false
 			}
 		}
@@ -132,7 +132,7 @@ func (t *hostTable) readHeader(header table.Row) bool {
 	return true
 }
 
-func (t *hostTable) addColumn(c column, header table.Row) bool {
+func (t *hostTable) addColumn(c column) bool {
 	t.firstIsKnown = t.firstIsKnown || c.index == 0
 	i := slices.IndexFunc(t.columns, c.means)
 	if i < 0 {
@@ -147,8 +147,8 @@ func (t *hostTable) addColumn(c column, header table.Row) bool {
 		t.columns[i] = c
 	case rank == firstRank:
 		message := fmt.Sprintf("the columns %s (%s) and %s (%s) mean the same",
-			words.Quote(first.header), header.Name(first.index), words.Quote(c.header), header.Name(c.index))
-		t.errorAt(t.file.At(header.Line, c.index+1), ruleInvalid, message,
+			words.Quote(first.header), t.header.Name(first.index), words.Quote(c.header), t.header.Name(c.index))
+		t.errorAt(t.file.At(t.header.Line, c.index+1), ruleInvalid, message,
 			"Rename or remove one, or map it to ignore in hostsFile's columns. For several NICs or networks, write mac.LINK and ip.NETWORK.")
 		return false
 	}

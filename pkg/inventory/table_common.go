@@ -7,7 +7,6 @@ import (
 
 	"github.com/okdiso/okdiso/pkg/internal/text/hostwords"
 	"github.com/okdiso/okdiso/pkg/internal/text/lazy"
-	"github.com/okdiso/okdiso/pkg/inventory/internal/table"
 )
 
 // A common header, such as Boot Disk, is only a guess at what its column means. So it is read only if
@@ -42,13 +41,13 @@ func (t *hostTable) commonColumn(header string) (c column, rank int, ok bool) {
 var nameFirst = lazy.Regexp(`^(?i)(\w.*?)[\s_-]+(mac|ip)(?:[\s_-]*addr(?:ess)?)?$`)
 
 // readCommon adds the columns with common headers that the hosts need.
-func (t *hostTable) readCommon(sheet *table.Table) {
+func (t *hostTable) readCommon() {
 	type candidate struct {
 		column
 		rank int
 	}
 	var candidates []candidate
-	for i, cell := range sheet.Header.Cells {
+	for i, cell := range t.header.Cells {
 		_, claimed := t.namedColumn(cell.Text)
 		c, rank, common := t.commonColumn(cell.Text)
 		if common && !claimed {
@@ -63,7 +62,7 @@ func (t *hostTable) readCommon(sheet *table.Table) {
 		{hostwords.Hostname}, {hostwords.Role},
 		{hostwords.MAC, hostwords.Address, hostwords.Address6, hostwords.Disk, wwnColumn, serialColumn, factsColumn},
 	} {
-		rows := t.hostRows(sheet)
+		rows := t.hostRows()
 		for _, candidate := range candidates {
 			c := candidate.column
 			if !slices.Contains(stage, c.setting) {

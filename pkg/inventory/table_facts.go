@@ -41,22 +41,20 @@ func (t *hostTable) asSheet(hosts []tableRow, first int) *sheet.Sheet {
 	for _, cell := range t.header.Cells {
 		s.Columns = append(s.Columns, sheet.Column{Header: cell.Text})
 	}
+	var read []int
 	for _, c := range t.columns {
 		means := hardwareColumns[c.setting]
 		if means != "" && c.of != "" {
 			means += "." + c.of
 		}
 		s.Columns[c.index].Means, s.Columns[c.index].Guessed = means, c.common
+		if c.setting != bmcPasswordColumn {
+			read = append(read, c.index)
+		}
 	}
 	hostAt := map[int]int{}
 	for i, r := range hosts {
 		hostAt[r.Line] = first + i
-	}
-	var read []int
-	for _, c := range t.columns {
-		if c.setting != bmcPasswordColumn {
-			read = append(read, c.index)
-		}
 	}
 	s.Rows = sheetRows(t.rows, hostAt, read)
 	if fleet := t.fleet; fleet != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/internal/text/hostwords"
 	"github.com/okdiso/okdiso/pkg/internal/text/lazy"
 	"github.com/okdiso/okdiso/pkg/internal/text/words"
-	"github.com/okdiso/okdiso/pkg/inventory/internal/table"
 	"github.com/okdiso/okdiso/pkg/report"
 )
 
@@ -24,14 +23,14 @@ type ignoredColumn struct {
 }
 
 // warnOfIgnored names the columns that are not read, but were probably meant to be.
-func (t *hostTable) warnOfIgnored(header table.Row, rows []tableRow) {
-	for i, cell := range header.Cells {
+func (t *hostTable) warnOfIgnored(rows []tableRow) {
+	for i, cell := range t.header.Cells {
 		named, _ := t.namedColumn(cell.Text)
 		if named.setting == leftOut || slices.ContainsFunc(t.columns, func(c column) bool { return c.index == i }) {
 			continue
 		}
 		c := ignoredColumn{t, i, cell.Text, cellsOf(rows, column{index: i})}
-		message := fmt.Sprintf("the column %s (%s) is ignored", words.Quote(c.header), header.Name(i))
+		message := fmt.Sprintf("the column %s (%s) is ignored", words.Quote(c.header), t.header.Name(i))
 		what, target := c.likeness(rows)
 		fix := c.nearMiss()
 		switch inFleet := t.sheet != nil; {
@@ -42,7 +41,7 @@ func (t *hostTable) warnOfIgnored(header table.Row, rows []tableRow) {
 			message += ", but looks like " + what
 			fix = "To read it, give it the header cidr, gateway, dns, apiVIP, ingressVIP or ip.NETWORK. To leave it out, " + t.mappingFix(c.header, string(leftOut)) + "."
 		case what != "" && c.header == "":
-			message = fmt.Sprintf("the column without a header (%s) is ignored, but looks like %s", header.Name(i), what)
+			message = fmt.Sprintf("the column without a header (%s) is ignored, but looks like %s", t.header.Name(i), what)
 			fix = "To read it, give it the header " + target + ". To leave it out, give it any header and map that to ignore in hostsFile's columns."
 		case what != "":
 			message += ", but looks like " + what
@@ -52,7 +51,7 @@ func (t *hostTable) warnOfIgnored(header table.Row, rows []tableRow) {
 		default:
 			continue
 		}
-		t.report.Findings = append(t.report.Findings, t.file.At(header.Line, i+1).Finding("table-column-unknown", report.Warning, message, fix))
+		t.report.Findings = append(t.report.Findings, t.file.At(t.header.Line, i+1).Finding("table-column-unknown", report.Warning, message, fix))
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/internal/text/hostwords"
 	"github.com/okdiso/okdiso/pkg/internal/text/words"
 	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
-	"github.com/okdiso/okdiso/pkg/inventory/internal/table"
 )
 
 // longHostsFile is the form of hostsFile that maps headers. Inventory.HostsFile gets only the path.
@@ -34,7 +33,8 @@ type mappedHeader struct {
 	yamldoc.Entry
 	folded string
 	column column
-	// seen is set once any row has this header. It tells a wrong mapping from a table without a header.
+	// seen is set if the header row has this header or, until that is found, any row.
+	// It tells a wrong mapping from a table without a header.
 	seen bool
 	// exact is set if the header row spells it the same way. It then stands for no other spelling.
 	exact bool
@@ -122,35 +122,29 @@ func (t *hostTable) mappedTo(header string) string {
 }
 
 // matchMapping reports whether the header row has each header that is mapped.
-func (t *hostTable) matchMapping(header table.Row) bool {
+func (t *hostTable) matchMapping() bool {
 	var headers []string
-	for _, cell := range header.Cells {
+	for _, cell := range t.header.Cells {
 		headers = append(headers, cell.Text)
 	}
 	for i := range t.mapping {
-		t.mapping[i].exact = slices.Contains(headers, t.mapping[i].Name)
-	}
-	used := map[*mappedHeader]bool{}
-	for _, text := range headers {
-		used[t.mappingOf(text)] = true
-	}
-	ok := true
-	for i := range t.mapping {
 		m := &t.mapping[i]
-		if !used[m] {
-			t.reportLacking(m, headers)
-			ok = false
+		m.exact, m.seen = slices.Contains(headers, m.Name), false
+	}
+	for _, text := range headers {
+		if m := t.mappingOf(text); m != nil {
+			m.seen = true
 		}
 	}
-	return ok
+	return !t.reportUnseen(headers)
 }
 
-// reportUnseen reports the mapped headers that no row has, and whether there are any.
-func (t *hostTable) reportUnseen() bool {
+// reportUnseen reports the mapped headers that were not seen, and whether there are any. headers has those to suggest.
+func (t *hostTable) reportUnseen(headers []string) bool {
 	found := false
 	for i := range t.mapping {
 		if !t.mapping[i].seen {
-			t.reportLacking(&t.mapping[i], nil)
+			t.reportLacking(&t.mapping[i], headers)
 			found = true
 		}
 	}
