@@ -16,8 +16,8 @@ import (
 const (
 	groupColumn         hostwords.Setting = "group"
 	byPathColumn        hostwords.Setting = "byPath"
-	wwnColumn           hostwords.Setting = "wwn disk_wwn"
-	serialColumn        hostwords.Setting = "serial disk_serial"
+	wwnColumn                             = hostwords.DiskWWN
+	serialColumn                          = hostwords.DiskSerial
 	containerDiskColumn hostwords.Setting = "containerDisk"
 	diskFactsColumn     hostwords.Setting = "diskFacts"
 )

@@ -18,12 +18,6 @@ func (t *hostTable) commonColumn(header string) (c column, rank int, ok bool) {
 		return column{setting: factsColumn}, 0, true
 	}
 	if setting, rank := hostwords.CommonHeader(header); setting != "" {
-		switch setting {
-		case hostwords.DiskSerial:
-			setting = serialColumn
-		case hostwords.DiskWWN:
-			setting = wwnColumn
-		}
 		return column{setting: setting}, rank, true
 	}
 	m := nameFirst().FindStringSubmatch(header)

@@ -6,10 +6,10 @@ import (
 	"github.com/okdiso/okdiso/pkg/internal/text/lazy"
 )
 
-// These have only common headers. Ansible inventories do not use them.
+// Only tables have these. Ansible inventories do not use them.
 const (
-	DiskSerial Setting = "disk_serial"
-	DiskWWN    Setting = "disk_wwn"
+	DiskSerial Setting = "serial disk_serial"
+	DiskWWN    Setting = "wwn disk_wwn"
 )
 
 const (
