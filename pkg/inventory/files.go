@@ -19,14 +19,25 @@ import (
 // file that holds the value, which under extends need not be the one loaded.
 func resolve(n *yamldoc.Node) string { return textfile.Beside(n.File.Name, n.Text) }
 
-// readNamed reads the file that a value names, and reports at that value if it cannot.
-func (l *loader) readNamed(n *yamldoc.Node) (path string, data []byte, ok bool) {
-	path = resolve(n)
+// readNamed reads a file that a value names, and reports at that value if it cannot.
+func (l *loader) readNamed(n *yamldoc.Node, path string) (data []byte, ok bool) {
 	data, err := textfile.Read(path)
 	if err != nil {
 		l.unreadable(n, path, err)
 	}
-	return path, data, err == nil
+	return data, err == nil
+}
+
+// pathsIn lists what a folder holds, but for what is hidden.
+func pathsIn(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	var paths []string
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths, err
 }
 
 func (l *loader) unreadable(n *yamldoc.Node, path string, err error) {
@@ -43,18 +54,13 @@ func (l *loader) decodeInclude(d *yamldoc.Decoder, n *yamldoc.Node, v reflect.Va
 	if n.Kind == yamldoc.Map {
 		n = n.Get("file")
 	}
-	paths := []string{resolve(n)}
-	if entries, err := os.ReadDir(paths[0]); err == nil && d.Path().Within(Path.Key("manifests")) {
-		dir := paths[0]
-		paths = nil
-		for _, entry := range entries {
-			if !strings.HasPrefix(entry.Name(), ".") {
-				paths = append(paths, filepath.Join(dir, entry.Name()))
-			}
-		}
-		if len(paths) == 0 {
-			l.errorAt(n.Origin(), ruleUnreadable, "the folder "+words.Quote(dir)+" is empty", "Put the manifests in it, or remove this line.")
-		}
+	named := resolve(n)
+	paths, err := pathsIn(named)
+	switch {
+	case err != nil || !d.Path().Within(Path.Key("manifests")):
+		paths = []string{named}
+	case len(paths) == 0:
+		l.errorAt(n.Origin(), ruleUnreadable, "the folder "+words.Quote(named)+" is empty", "Put the manifests in it, or remove this line.")
 	}
 	for _, path := range paths {
 		data, err := textfile.Read(path)
@@ -99,7 +105,8 @@ func (l *loader) readTree(path string, data []byte, chain []os.FileInfo) *yamldo
 		return nil
 	}
 
-	basePath, baseData, ok := l.readNamed(extends)
+	basePath := resolve(extends)
+	baseData, ok := l.readNamed(extends, basePath)
 	if !ok {
 		return nil
 	}

@@ -3,7 +3,6 @@ package inventory
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -60,17 +59,14 @@ func (l *loader) readResources(item *yamldoc.Node) (resources []resource, ok boo
 		return nil, false
 	}
 	dir := resolve(from)
-	entries, err := os.ReadDir(dir)
+	paths, err := pathsIn(dir)
 	if err != nil {
 		l.unreadable(from, dir, err)
 		return nil, false
 	}
 	ok = true
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), ".") {
-			continue
-		}
-		r, sound := l.readResource(from, filepath.Join(dir, entry.Name()))
+	for _, path := range paths {
+		r, sound := l.readResource(from, path)
 		resources, ok = append(resources, r), ok && sound
 	}
 	if ok && !slices.ContainsFunc(resources, resource.hasMirrors) {
@@ -87,9 +83,8 @@ func (l *loader) readResource(from *yamldoc.Node, path string) (r resource, soun
 	if !config.IsManifest(path) && filepath.Ext(path) != ".json" {
 		return r, true
 	}
-	data, err := textfile.Read(path)
-	if err != nil {
-		l.unreadable(from, path, err)
+	data, ok := l.readNamed(from, path)
+	if !ok {
 		return resource{}, false
 	}
 	r.Data = textfile.Normalize(data)
