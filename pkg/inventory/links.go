@@ -122,7 +122,7 @@ func (h host) checkLinks() {
 		for i, lower := range link.Lower() {
 			h.addLower(lower, lowerPath(link, at, i))
 		}
-		if h.builtOn(name, name, len(h.Links)) {
+		if h.builtOn(name, name) {
 			h.fail(at, ruleInvalid, "Build it on a NIC or on a link that leads to one.", "link %s is built on itself", name)
 			return
 		}
@@ -164,10 +164,10 @@ func lowerPath(link Link, at report.Path, i int) report.Path {
 	return at.Key("bridge", "ports").Index(i)
 }
 
-// builtOn reports whether target lies below the link from, looking at most limit links.
-func (h host) builtOn(from, target string, limit int) bool {
+// builtOn reports whether target lies below the link from. It looks at no more links than the host has.
+func (h host) builtOn(from, target string) bool {
 	queue := []string{from}
-	for i := 0; i < len(queue) && i <= limit; i++ {
+	for i := 0; i < len(queue) && i <= len(h.Links); i++ {
 		if link := h.Links.Get(queue[i]); link != nil {
 			for _, lower := range link.Lower() {
 				if lower == target {
@@ -202,7 +202,7 @@ func (h host) nameMAC() {
 		top = cmp.Or(h.linkOn(n.Name), top)
 	}
 	for _, link := range h.Links {
-		if link.Value.IsNIC() && h.MACs.Get(link.Name) == nil && (link.Name == top || h.builtOn(top, link.Name, len(h.Links))) {
+		if link.Value.IsNIC() && h.MACs.Get(link.Name) == nil && (link.Name == top || h.builtOn(top, link.Name)) {
 			h.MACs[i].Name = link.Name
 			h.origins.Link(h.at.Key("macs", link.Name), h.bare("macs"))
 			return

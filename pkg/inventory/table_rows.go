@@ -215,7 +215,7 @@ func (r tableRow) addGroup(host *yamldoc.Node, c column) {
 // addMACs gives the MACs of a plain column to the NICs in the interface column, or else to the ports of the group's bond.
 func (r tableRow) addMACs(macs *yamldoc.Node, c column) {
 	values := []string{r.text(c)}
-	if list := hostwords.Split(values[0]); len(list) > 1 && !slices.ContainsFunc(list, func(s string) bool { return !macSpellings().MatchString(s) }) {
+	if list := hostwords.Split(values[0]); len(list) > 1 && all(list, macSpellings().MatchString) {
 		values = list
 	}
 	names := []string{c.of}

@@ -69,7 +69,7 @@ func (h host) deriveRawMAC() {
 func (h host) networksOver(name string) []string {
 	var networks []string
 	for _, link := range h.Links {
-		if link.Value.Network != "" && (link.Name == name || h.builtOn(link.Name, name, len(h.Links))) {
+		if link.Value.Network != "" && (link.Name == name || h.builtOn(link.Name, name)) {
 			networks = append(networks, link.Value.Network)
 		}
 	}
@@ -136,7 +136,7 @@ func (h host) plugOf(name string, hypervisor *Hypervisor) Attach {
 
 func (h host) checkTaggedOnce(nic, network string, plug Attach) {
 	for _, link := range h.Links {
-		if plug.VLAN != 0 && link.Value.VLAN != nil && h.builtOn(link.Name, nic, len(h.Links)) {
+		if plug.VLAN != 0 && link.Value.VLAN != nil && h.builtOn(link.Name, nic) {
 			h.fail(Path.Key("networks", network, "attach", "vlan"), ruleVM, "Tag in one place: remove this vlan, or the VM's VLAN link.",
 				"the hypervisor tags this network, and passes on none of the frames that link %s tags", link.Name)
 		}
