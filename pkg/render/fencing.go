@@ -27,21 +27,19 @@ func (r *renderer) fencing() {
 		r.origins.MarkUnread(at)
 		return
 	}
-	masters := 0
-	for _, h := range r.inv.Hosts {
+	var masters []int
+	for i, h := range r.inv.Hosts {
 		if h.Role == config.Master {
-			masters++
+			masters = append(masters, i)
 		}
 	}
-	if masters != 2 || *pool.Replicas != 2 || r.pair.Install.Arbiter != nil {
+	if len(masters) != 2 || *pool.Replicas != 2 || r.pair.Install.Arbiter != nil {
 		r.fail(at, ruleFencing, "Remove it, or give exactly two hosts the role master.", "fencing is for two masters without an arbiter")
 		return
 	}
 	pool.Fencing = &config.Fencing{}
-	for i := range r.inv.Hosts {
-		if r.inv.Hosts[i].Role == config.Master {
-			pool.Fencing.Credentials = append(pool.Fencing.Credentials, r.credential(i, at.Key("credentials").Index(len(pool.Fencing.Credentials))))
-		}
+	for i, host := range masters {
+		pool.Fencing.Credentials = append(pool.Fencing.Credentials, r.credential(host, at.Key("credentials").Index(i)))
 	}
 }
 

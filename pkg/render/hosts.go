@@ -11,6 +11,11 @@ import (
 )
 
 func (r *renderer) hosts() {
+	for _, h := range r.inv.Hosts {
+		if h.RootDevice != nil {
+			r.groupNamesDisk[h.Group] = true
+		}
+	}
 	r.pair.Agent.Hosts = make([]config.Host, len(r.inv.Hosts))
 	for i := range r.inv.Hosts {
 		h := hostRenderer{r, &r.inv.Hosts[i], &r.pair.Agent.Hosts[i], inventory.Path.Key("hosts").Index(i), config.HostsPath.Index(i), map[string]derivedMTU{}}
@@ -47,7 +52,8 @@ func (h hostRenderer) render() {
 	if h.out.RootDeviceHints.SerialNumber != "" {
 		h.origins.Link(hints.Key("serialNumber"), h.from.Key("rootDevice", "serial"))
 	}
-	if h.in.RootDevice == nil && h.in.Group != "" && h.groupHasNoDisk() {
+	// If no host of a group names a disk, the group is the place to say so.
+	if h.in.Group != "" && !h.groupNamesDisk[h.in.Group] {
 		h.link(hints, "groups", h.in.Group, "rootDevice")
 		h.derive(hints, h.from.Key("rootDevice"))
 	}
@@ -66,18 +72,6 @@ func (h hostRenderer) render() {
 		h.out.NetworkConfig = h.networkConfig(ordered)
 	}
 	h.reservations()
-}
-
-// groupHasNoDisk reports whether no host of the group names a disk. Then the group is the place to say so.
-func (h hostRenderer) groupHasNoDisk() bool {
-	if h.disklessGroups == nil {
-		h.disklessGroups = map[string]bool{}
-		for _, other := range h.inv.Hosts {
-			diskless, seen := h.disklessGroups[other.Group]
-			h.disklessGroups[other.Group] = (diskless || !seen) && other.RootDevice == nil
-		}
-	}
-	return h.disklessGroups[h.in.Group]
 }
 
 // orderedLinks puts the machine network's link first, as nmstate gives the

@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	ignition "github.com/coreos/ignition/v2/config/v3_2/types"
 
 	"github.com/okdiso/okdiso/pkg/config"
 	"github.com/okdiso/okdiso/pkg/inventory"
+	"github.com/okdiso/okdiso/pkg/report"
 )
 
 func (r *renderer) includes() {
@@ -50,7 +50,7 @@ func (r *renderer) nodeConfigs() {
 			r.pair.Extras.ContainerDisks[h.Name] = device
 			if !disks[h.Role] {
 				disks[h.Role] = true
-				r.generate(containerStorage(h.Role, device), "hosts", strconv.Itoa(i), "containerDisk")
+				r.generate(containerStorage(h.Role, device), from.Key("containerDisk"))
 			}
 		}
 
@@ -58,20 +58,13 @@ func (r *renderer) nodeConfigs() {
 		case first == nil:
 			reserved[h.Role] = h
 			if h.SystemReserved != nil {
-				r.generate(kubeletReservation(h.Role, *h.SystemReserved), "hosts", strconv.Itoa(i), "systemReserved")
+				r.generate(kubeletReservation(h.Role, *h.SystemReserved), from.Key("systemReserved"))
 			}
-		case r.origins.Sound(from.Key("systemReserved")) && valueOf(first.SystemReserved) != valueOf(h.SystemReserved):
+		case r.origins.Sound(from.Key("systemReserved")) && orZero(first.SystemReserved) != orZero(h.SystemReserved):
 			r.fail(from.Key("systemReserved"), "system-reserved-inconsistent", "Set it once for the cluster, or in a group that every host of the role has.",
 				"systemReserved of %s differs from that of %s, but one KubeletConfig covers every %s", h.Name, first.Name, h.Role)
 		}
 	}
-}
-
-func valueOf(s *inventory.SystemReserved) inventory.SystemReserved {
-	if s == nil {
-		return inventory.SystemReserved{}
-	}
-	return *s
 }
 
 type object struct {
@@ -81,14 +74,14 @@ type object struct {
 	Spec       any             `json:"spec"`
 }
 
-func (r *renderer) generate(o object, source ...string) {
+func (r *renderer) generate(o object, source report.Path) {
 	o.APIVersion = "machineconfiguration.openshift.io/v1"
 	data, err := config.Marshal(o)
 	if err != nil {
-		r.fail(inventory.Path.Key(source...), "inventory-invalid", "Check the value.", "cannot write the %s: %v", o.Kind, err)
+		r.fail(source, "inventory-invalid", "Check the value.", "cannot write the %s: %v", o.Kind, err)
 		return
 	}
-	r.link(config.ManifestsPath.Index(len(r.pair.Manifests)), source...)
+	r.origins.Link(config.ManifestsPath.Index(len(r.pair.Manifests)), source)
 	r.pair.Manifests = append(r.pair.Manifests, config.File{Name: o.Metadata.Name + ".yaml", Data: data})
 }
 

@@ -14,7 +14,7 @@ import (
 // Pair renders an inventory: one that inventory.Parse has read with the same origins, or a literal one.
 // It renders as much as it can of a faulty one, so that lint can check the rest.
 func Pair(inv *inventory.Inventory, origins *report.Origins) (*config.Pair, []report.Finding) {
-	r := &renderer{inv: inv, origins: origins, pair: &config.Pair{}}
+	r := &renderer{inv: inv, origins: origins, pair: &config.Pair{}, groupNamesDisk: map[string]bool{}}
 	for _, document := range []report.Path{config.InstallPath, config.AgentPath, config.ExtrasPath} {
 		origins.Link(document, inventory.Path)
 	}
@@ -40,7 +40,8 @@ type renderer struct {
 	pair     *config.Pair
 	findings []report.Finding
 
-	disklessGroups map[string]bool
+	// groupNamesDisk is set for a group if any of its hosts has a rootDevice.
+	groupNamesDisk map[string]bool
 }
 
 // orZero stands in for what inventory.Parse would have filled in or refused.

@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
 	ignition "github.com/coreos/ignition/v2/config/v3_2/types"
 
@@ -42,21 +41,23 @@ type roleKey struct {
 
 // settingsOf returns what stands for a role, and the path to its key: the first host or, for a role without
 // hosts, the first of its groups if they all agree. Otherwise the settings are empty.
-func (r *renderer) settingsOf(role string, key roleKey, hosts []int) (settings *inventory.Settings, source []string) {
+func (r *renderer) settingsOf(role string, key roleKey, hosts []int) (settings *inventory.Settings, source report.Path) {
 	if len(hosts) > 0 {
-		return &r.inv.Hosts[hosts[0]].Settings, []string{"hosts", strconv.Itoa(hosts[0]), key.name}
+		return &r.inv.Hosts[hosts[0]].Settings, inventory.Path.Key("hosts").Index(hosts[0]).Key(key.name)
 	}
 	none := &inventory.Settings{}
 	for i := range r.inv.Groups {
-		switch group := &r.inv.Groups[i]; {
+		group := &r.inv.Groups[i]
+		at := inventory.Path.Key("groups", group.Name, key.name)
+		switch {
 		case group.Value.Role != role:
-		case !r.origins.Sound(inventory.Path.Key("groups", group.Name, key.name)):
-			return none, nil
+		case !r.origins.Sound(at):
+			return none, ""
 		case settings == nil:
-			settings, source = &group.Value, []string{"groups", group.Name, key.name}
+			settings, source = &group.Value, at
 		case !key.same(settings, &group.Value):
 			r.warnOfUnused(role, key)
-			return none, nil
+			return none, ""
 		}
 	}
 	return cmp.Or(settings, none), source
@@ -107,7 +108,7 @@ func (r *renderer) encryption(role string, hosts []int) {
 	}
 	settings, source := r.settingsOf(role, key, hosts)
 	if settings.DiskEncryption == nil {
-		source = []string{key.name}
+		source = inventory.Path.Key(key.name)
 	}
 	e := of(settings)
 	if !e.TPM2 && len(e.Tang) == 0 {
@@ -128,7 +129,7 @@ func (r *renderer) encryption(role string, hosts []int) {
 		Name: "root", Label: new("luks-root"), Device: new("/dev/disk/by-partlabel/root"), Clevis: clevis, WipeVolume: new(true),
 	}}
 	spec.Config.Storage.Filesystems = []ignition.Filesystem{{Device: "/dev/mapper/root", Format: new("xfs"), Label: new("root"), WipeFilesystem: new(true)}}
-	r.generate(machineConfig("98-"+role+"-disk-encryption", role, spec), source...)
+	r.generate(machineConfig("98-"+role+"-disk-encryption", role, spec), source)
 }
 
 func (r *renderer) nodeArguments(role string, hosts []int) {
@@ -137,22 +138,22 @@ func (r *renderer) nodeArguments(role string, hosts []int) {
 	if !r.agree(role, key, hosts) {
 		return
 	}
-	source := []string{key.name}
+	source := inventory.Path.Key(key.name)
 	arguments := r.splitArguments(r.inv.NodeKernelArguments, source)
 	if settings, own := r.settingsOf(role, key, hosts); len(settings.NodeKernelArguments) > 0 {
 		source = own
 		arguments = append(arguments, r.splitArguments(settings.NodeKernelArguments, source)...)
 	}
 	if len(arguments) > 0 {
-		r.generate(machineConfig("99-"+role+"-kernel-arguments", role, machineSpec{KernelArguments: arguments}), source...)
+		r.generate(machineConfig("99-"+role+"-kernel-arguments", role, machineSpec{KernelArguments: arguments}), source)
 	}
 }
 
-func (r *renderer) splitArguments(items, source []string) (arguments []string) {
+func (r *renderer) splitArguments(items []string, source report.Path) (arguments []string) {
 	for i, item := range items {
 		for _, argument := range kernelArgument().FindAllString(item, -1) {
 			if err := kargs.Check(argument); err != nil {
-				r.fail(inventory.Path.Key(source...).Index(i), "kernel-argument-invalid", "Remove that character.", "%s", secret.Scrub(err.Error()))
+				r.fail(source.Index(i), "kernel-argument-invalid", "Remove that character.", "%s", secret.Scrub(err.Error()))
 			}
 			arguments = append(arguments, argument)
 		}
