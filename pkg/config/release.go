@@ -34,10 +34,8 @@ func (p *Pair) PublishedImage() string {
 	}
 	// OpenShift has a tag for each architecture, and one for all.
 	suffix := cpu.Kernel(p.Architecture())
-	for _, pool := range p.Install.Compute {
-		if pool.replicas() > 0 && cmp.Or(pool.Architecture, p.Architecture()) != p.Architecture() {
-			suffix = "multi"
-		}
+	if len(p.Architectures()) > 1 {
+		suffix = "multi"
 	}
 	return okd.OpenShift.Releases + ":" + p.Release() + "-" + suffix
 }

@@ -42,7 +42,7 @@ func (s *Source) convertButane(files, all []config.File) []config.File {
 			s.checkButaneOutput(f, all[output])
 		case s.locked[f.Name] != nil:
 			s.Report.Skipped = append(s.Report.Skipped, at.Finding(ruleButane, "", "this Butane file cannot be decrypted: "+s.locked[f.Name].Error(), sops.Fix(s.locked[f.Name])))
-		case !s.runButane:
+		case !s.opts.RunButane && !s.opts.RequireSecrets:
 			s.Report.Skipped = append(s.Report.Skipped, at.Finding(ruleButane, "", "a Butane file is converted and checked by render and build", fixButane))
 		default:
 			data, err := butane(f)

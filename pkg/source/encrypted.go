@@ -72,10 +72,11 @@ func isBareBlock(n *yamldoc.Node) bool {
 func (s *Source) skipEncrypted() {
 	check := func(files []config.File, at report.Path, what string) {
 		for i, f := range files {
-			switch err := s.locked[s.Origins.Of(at.Index(i)).File]; {
+			err := cmp.Or(s.locked[s.Origins.Of(at.Index(i)).File], s.locked[f.Name])
+			switch {
 			case !isEncrypted(f):
-			case err != nil || s.locked[f.Name] != nil:
-				s.skip(at.Index(i), fmt.Sprintf("this %s cannot be decrypted: %v", what, cmp.Or(err, s.locked[f.Name])), sops.Fix(cmp.Or(err, s.locked[f.Name])))
+			case err != nil:
+				s.skip(at.Index(i), fmt.Sprintf("this %s cannot be decrypted: %v", what, err), sops.Fix(err))
 			default:
 				s.skip(at.Index(i), "this "+what+" is still encrypted", "Render and build decrypt a file of sops. Decrypt any other before you run them.")
 			}

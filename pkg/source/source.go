@@ -84,10 +84,9 @@ type Source struct {
 	BuiltImage string
 
 	// facts is by the host's index.
-	facts     map[int]hostFacts
-	table     *sheet.Sheet
-	runButane bool
-	opts      Options
+	facts map[int]hostFacts
+	table *sheet.Sheet
+	opts  Options
 	// disguises alternates a placeholder with the expression that it stands for.
 	disguises []string
 	// fleet is set, in place of all else, until LoadAll has made its members.
@@ -135,9 +134,7 @@ func load(path string, opts Options) (*Source, error) {
 }
 
 func newSource(path string, opts Options) *Source {
-	s := &Source{Path: path, Origins: &report.Origins{}, Report: report.Report{Sources: []string{path}}, opts: opts.withSOPS(), locked: map[string]error{}}
-	s.runButane = opts.RunButane || opts.RequireSecrets
-	return s
+	return &Source{Path: path, Origins: &report.Origins{}, Report: report.Report{Sources: []string{path}}, opts: opts.withSOPS(), locked: map[string]error{}}
 }
 
 // finish applies the options to what was read. err is the error of reading it.

@@ -82,11 +82,7 @@ func scope(lines []string, i int) (first, last int) {
 		line = strings.TrimSpace(line)
 		return line != "" && line != "---" && line[0] != '#'
 	}
-	leading := true
-	for _, line := range lines[:i+1] {
-		leading = leading && !hasContent(line)
-	}
-	if leading {
+	if !slices.ContainsFunc(lines[:i+1], hasContent) {
 		return 0, 0
 	}
 	for i < len(lines)-1 && !hasContent(lines[i]) {

@@ -119,12 +119,12 @@ func CanonicalMAC(text string) string {
 	return mac.String()
 }
 
-// macsOf returns valid MACs only.
-func (h *Host) macsOf(wanted func(config.Interface) bool) []string {
+// MACsOf returns the valid MACs of the NICs whose names are wanted.
+func (h *Host) MACsOf(wanted func(name string) bool) []string {
 	var macs []string
 	for _, nic := range h.Interfaces {
 		mac := CanonicalMAC(nic.MACAddress)
-		if mac != "" && wanted(nic) {
+		if mac != "" && wanted(nic.Name) {
 			macs = append(macs, mac)
 		}
 	}

@@ -3,7 +3,6 @@ package cluster
 import (
 	"slices"
 
-	"github.com/okdiso/okdiso/pkg/config"
 	"github.com/okdiso/okdiso/pkg/nmstate"
 	"github.com/okdiso/okdiso/pkg/report"
 )
@@ -90,7 +89,7 @@ func (h *Host) Below(chosen func(Link) bool) map[string]bool {
 func (h *Host) DynamicMACs() []string {
 	below := h.Below(Link.dynamic)
 	var macs []string
-	for _, mac := range h.macsOf(func(nic config.Interface) bool { return h.NetworkConfig == nil || below[nic.Name] }) {
+	for _, mac := range h.MACsOf(func(name string) bool { return h.NetworkConfig == nil || below[name] }) {
 		for _, mate := range h.BondMates(mac) {
 			if !slices.Contains(macs, mate) {
 				macs = append(macs, mate)
@@ -108,7 +107,7 @@ func (h *Host) BondMates(mac string) []string {
 		return nil
 	}
 	for _, link := range h.Links {
-		ports := h.macsOf(func(nic config.Interface) bool { return link.Bond != nil && slices.Contains(link.Ports(), nic.Name) })
+		ports := h.MACsOf(func(name string) bool { return link.Bond != nil && slices.Contains(link.Ports(), name) })
 		i := slices.Index(ports, mac)
 		switch own := CanonicalMAC(link.MAC); {
 		case i < 0:

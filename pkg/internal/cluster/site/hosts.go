@@ -46,11 +46,7 @@ func (h *Host) readUplink(given *cluster.Host) {
 			continue
 		}
 		below := given.Below(func(l cluster.Link) bool { return l.Name == a.Link.Name })
-		for _, nic := range given.Interfaces {
-			if mac := cluster.CanonicalMAC(nic.MACAddress); mac != "" && below[nic.Name] {
-				h.uplink = append(h.uplink, mac)
-			}
-		}
+		h.uplink = append(h.uplink, given.MACsOf(func(name string) bool { return below[name] })...)
 		h.Tagged = slices.ContainsFunc(given.Links, func(l cluster.Link) bool { return below[l.Name] && l.VLAN != nil })
 	}
 }
