@@ -12,12 +12,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/report"
 )
 
-// outsideKey is valid nmstate that only a real nmstatectl can convert.
-type outsideKey struct {
-	name string
-	at   report.Origin
-}
-
 // Keys that `nmstatectl show` prints and gc passes over.
 var unusedKeys = map[reflect.Type]string{
 	reflect.TypeFor[Interface]():     "driver permanent-mac-address min-mtu max-mtu",
@@ -109,7 +103,7 @@ func (s *State) unknownKey(d *yamldoc.Decoder, in reflect.Type, e *yamldoc.Entry
 	switch {
 	case slices.Contains(strings.Fields(unusedKeys[in]), e.Key):
 	case slices.Contains(strings.Fields(outsideKeys[in]), e.Key):
-		s.outside = append(s.outside, outsideKey{e.Key, e.Origin()})
+		s.outside = append(s.outside, OutsideSubsetError{e.Key, e.Origin()})
 	case in == reflect.TypeFor[Interface]() && (e.Key == "routes" || e.Key == "dns-resolver" || e.Key == "route-rules"):
 		d.Fail(e.Value, e.Key+" is indented under an interface", "Move it out, to the same level as interfaces.")
 	default:
@@ -122,10 +116,10 @@ func (s *State) decodeInterface(d *yamldoc.Decoder, n *yamldoc.Node, v reflect.V
 	d.Struct(n, v)
 	iface := v.Addr().Interface().(*Interface)
 	if slices.Contains(outsideTypes, iface.Type) {
-		s.outside = append(s.outside, outsideKey{"type: " + iface.Type, n.Entry("type").Origin()})
+		s.outside = append(s.outside, OutsideSubsetError{"type: " + iface.Type, n.Entry("type").Origin()})
 	}
 	if iface.Identifier == "pci-address" {
-		s.outside = append(s.outside, outsideKey{"identifier: pci-address", n.Entry("identifier").Origin()})
+		s.outside = append(s.outside, OutsideSubsetError{"identifier: pci-address", n.Entry("identifier").Origin()})
 	}
 }
 
@@ -138,7 +132,7 @@ func (s *State) decodeBondOptions(d *yamldoc.Decoder, n *yamldoc.Node, v reflect
 	for _, e := range n.Entries {
 		switch {
 		case slices.Contains(newerBondOptions, e.Key):
-			s.outside = append(s.outside, outsideKey{e.Key, e.Origin()})
+			s.outside = append(s.outside, OutsideSubsetError{e.Key, e.Origin()})
 		case yamldoc.IsPlaceholder(e.Value.Text):
 			d.Below(&e, reflect.ValueOf(new(string)).Elem()) // which reports it
 		case e.Value.Kind != yamldoc.Null && d.Expect(e.Value, yamldoc.Scalar):

@@ -1,6 +1,7 @@
 package nmstate
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"strings"
@@ -50,16 +51,13 @@ func (c *checker) dns() {
 	if len(conf.Servers) > 0 || len(conf.Search)+len(conf.Options) == 0 {
 		return
 	}
-	if owner, ok := c.searchOwner(); !ok || !c.usable(owner) {
+	if owner, ok := c.searchOwner(); !ok || !c.Find(owner.name).Family(owner.v6).addressed() {
 		c.add(ruleDNS, at.Key("search"), "Add a DNS server, or switch off the address family that has no address.",
 			"without a DNS server, the search domains land on an address family that has no address, and NetworkManager rejects the profile")
 	}
 }
 
-func (s *State) usable(st stack) bool {
-	ip := s.Find(st.name).Family(st.v6)
-	return ip.Dynamic() || len(ip.Static()) > 0
-}
+func (ip *IP) addressed() bool { return ip.Dynamic() || len(ip.Static()) > 0 }
 
 // dnsOwner returns the interface that stores one family's servers, or "".
 func (s *State) dnsOwner(v6 bool) string {
@@ -72,10 +70,8 @@ func (s *State) dnsOwner(v6 bool) string {
 	for _, iface := range s.configured() {
 		switch ip := iface.Family(v6); {
 		case ip.Dynamic() && valueOr(ip.AutoDNS, true):
-			if dynamic == "" {
-				dynamic = iface.Name
-			}
-		case ip.Dynamic() || len(ip.Static()) > 0:
+			dynamic = cmp.Or(dynamic, iface.Name)
+		case ip.addressed():
 			return iface.Name
 		}
 	}

@@ -35,7 +35,7 @@ func (s *State) Outside() *OutsideSubsetError {
 	if len(s.outside) == 0 {
 		return nil
 	}
-	return &OutsideSubsetError{s.outside[0].name, s.outside[0].at}
+	return new(s.outside[0])
 }
 
 // delegated is set for the child, so that a copy of okdiso named nmstatectl does not call itself for ever.

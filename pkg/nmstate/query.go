@@ -27,20 +27,10 @@ func (s *State) Find(name string) *Interface {
 }
 
 // StaticRoutes returns the routes as listed, absent ones included.
-func (s *State) StaticRoutes() []Route {
-	if s.Routes == nil {
-		return nil
-	}
-	return s.Routes.Config
-}
+func (s *State) StaticRoutes() []Route { return value(s.Routes).Config }
 
 // Resolver returns the DNS settings, which may be empty.
-func (s *State) Resolver() DNSConfig {
-	if s.DNS == nil || s.DNS.Config == nil {
-		return DNSConfig{}
-	}
-	return *s.DNS.Config
-}
+func (s *State) Resolver() DNSConfig { return value(value(s.DNS).Config) }
 
 // Addresses returns the static addresses of every interface that gets a profile.
 func (s *State) Addresses() []netip.Prefix {

@@ -35,7 +35,8 @@ type State struct {
 	// source is the text of a state that was read, which may hold more than the fields.
 	source  *yamldoc.Node
 	dialect yamldoc.Dialect
-	outside []outsideKey
+	// outside has the valid nmstate that only a real nmstatectl can convert.
+	outside []OutsideSubsetError
 }
 
 // Interface is a NIC or a virtual device.
@@ -252,7 +253,7 @@ func (s *State) MarshalJSON() ([]byte, error) {
 	case bytes.Equal(was, now):
 		return s.source.JSON(s.dialect), nil
 	case len(s.outside) > 0:
-		return nil, fmt.Errorf("a networkConfig with %s cannot be written once its fields are changed; change its text instead", s.outside[0].name)
+		return nil, fmt.Errorf("a networkConfig with %s cannot be written once its fields are changed; change its text instead", s.outside[0].Key)
 	}
 	return now, nil
 }
