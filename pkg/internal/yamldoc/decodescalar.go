@@ -2,7 +2,6 @@ package yamldoc
 
 import (
 	"encoding"
-	"errors"
 	"fmt"
 	"net/netip"
 	"reflect"
@@ -37,19 +36,21 @@ func (d *Decoder) scalar(n *Node, v reflect.Value) {
 	switch target := v.Addr().Interface().(type) {
 	case *netip.Addr:
 		addr, err := ParseAddr(text)
-		d.refuse(n, err, FixAddr)
+		if err != nil {
+			d.refuse(n, err.Error(), FixAddr)
+		}
 		*target = addr
 	case *netip.Prefix:
 		prefix, err := netip.ParsePrefix(text)
 		if err != nil {
-			d.refuse(n, fmt.Errorf("is not a network in CIDR form"), "Write an address and a prefix length, such as 192.0.2.0/24.")
+			d.refuse(n, "is not a network in CIDR form", "Write an address and a prefix length, such as 192.0.2.0/24.")
 		}
 		*target = prefix
 	case encoding.TextUnmarshaler:
 		// Such an error completes "this value …", and its second line is the fix.
 		if err := target.UnmarshalText([]byte(n.Text)); err != nil {
 			cause, fix, _ := strings.Cut(err.Error(), "\n")
-			d.refuse(n, errors.New(cause), strings.TrimSuffix(fix, ".")+".")
+			d.refuse(n, cause, strings.TrimSuffix(fix, ".")+".")
 		}
 	default:
 		d.basic(n, v, text, t)
@@ -79,10 +80,8 @@ func ParseAddr(s string) (netip.Addr, error) {
 	return netip.Addr{}, err
 }
 
-func (d *Decoder) refuse(n *Node, err error, fix string) {
-	if err != nil {
-		d.Fail(n, fmt.Sprintf("%s %s %v", d.Key(), d.quote(n), err), fix)
-	}
+func (d *Decoder) refuse(n *Node, cause, fix string) {
+	d.Fail(n, fmt.Sprintf("%s %s %s", d.Key(), d.quote(n), cause), fix)
 }
 
 func (d *Decoder) quote(n *Node) string {
@@ -112,18 +111,18 @@ func (d *Decoder) basic(n *Node, v reflect.Value, text string, t Type) {
 		v.SetString(text)
 		return
 	}
-	if t == String && (!d.QuotedScalars || d.field.strictlyTyped) && !n.Plain {
-		d.refuse(n, fmt.Errorf("is text, because it is in quotes"), "Remove the quotes.")
+	lenient := d.QuotedScalars && !d.field.strictlyTyped
+	if !n.Plain && !lenient {
+		d.refuse(n, "is text, because it is in quotes", "Remove the quotes.")
 		return
 	}
-	lenient := d.QuotedScalars && !d.field.strictlyTyped
 	if v.Kind() == reflect.Bool {
 		value := booleans[strings.ToLower(text)]
 		if lenient && (text == "0" || text == "1") {
 			value = strconv.FormatBool(text == "1")
 		}
 		if value == "" || t != Bool && !lenient {
-			d.refuse(n, fmt.Errorf("is neither true nor false"), "Write true or false.")
+			d.refuse(n, "is neither true nor false", "Write true or false.")
 		}
 		v.SetBool(value == "true")
 		return
@@ -139,15 +138,15 @@ func (d *Decoder) number(n *Node, v reflect.Value, text string) {
 	i, err := strconv.ParseInt(text, base, 64)
 	switch {
 	case strings.HasPrefix(text, "255."):
-		d.refuse(n, fmt.Errorf("is a netmask"), "Write the number of bits, such as 24 for 255.255.255.0.")
+		d.refuse(n, "is a netmask", "Write the number of bits, such as 24 for 255.255.255.0.")
 	case err != nil:
-		d.refuse(n, fmt.Errorf("is not a whole number"), "Write digits only, without a unit.")
+		d.refuse(n, "is not a whole number", "Write digits only, without a unit.")
 	case v.CanInt() && !v.OverflowInt(i):
 		v.SetInt(i)
 	case v.CanUint() && i >= 0 && !v.OverflowUint(uint64(i)):
 		v.SetUint(uint64(i))
 	default:
-		d.refuse(n, fmt.Errorf("is out of range"), "Correct the number.")
+		d.refuse(n, "is out of range", "Correct the number.")
 	}
 }
 

@@ -3,7 +3,6 @@ package yamldoc
 import (
 	"bytes"
 	"encoding/json"
-	"math"
 	"strconv"
 	"strings"
 
@@ -117,14 +116,13 @@ func (n *Node) writeJSON(b *bytes.Buffer, dialect Dialect) {
 
 func (n *Node) scalarJSON(dialect Dialect) []byte {
 	text, t := n.Read(dialect)
-	if t == Float {
-		f, _ := strconv.ParseFloat(strings.ReplaceAll(n.Text, "_", ""), 64) // resolve has parsed it already
-		if number, err := json.Marshal(f); err == nil && !math.IsInf(f, 0) {
-			return number
-		}
-	}
-	if t == String || t == Float {
+	switch t {
+	case String:
 		return quoteJSON(text)
+	case Float:
+		f, _ := strconv.ParseFloat(strings.ReplaceAll(n.Text, "_", ""), 64) // resolve has parsed it already
+		number, _ := json.Marshal(f)                                        // and takes only a finite one
+		return number
 	}
 	return []byte(text)
 }
