@@ -18,10 +18,10 @@ func checkCNIRanges(c *cluster) {
 		return
 	}
 	for _, m := range c.manifestsOf("Installation") {
-		if strings.HasPrefix(m.text("apiVersion"), "operator.tigera.io/") {
+		if strings.HasPrefix(m.TextAt("apiVersion"), "operator.tigera.io/") {
 			pools := []string{"spec", "calicoNetwork", "ipPools"}
 			for i, pool := range m.Get(pools...).AsList() {
-				m.checkPodRange(c, append(pools, strconv.Itoa(i), "cidr"), manifest{Node: pool}.text("cidr"))
+				m.checkPodRange(c, append(pools, strconv.Itoa(i), "cidr"), pool.TextAt("cidr"))
 			}
 		}
 	}
@@ -29,9 +29,9 @@ func checkCNIRanges(c *cluster) {
 		m.checkCiliumValues(c)
 	}
 	for _, m := range c.manifestsOf("ConfigMap") {
-		if m.text("metadata", "name") == "cilium-config" && m.text("data", "ipam") == "cluster-pool" {
+		if m.TextAt("metadata", "name") == "cilium-config" && m.TextAt("data", "ipam") == "cluster-pool" {
 			for _, key := range []string{"cluster-pool-ipv4-cidr", "cluster-pool-ipv6-cidr"} {
-				m.checkPodRange(c, []string{"data", key}, m.text("data", key))
+				m.checkPodRange(c, []string{"data", key}, m.TextAt("data", key))
 			}
 		}
 	}
@@ -42,7 +42,7 @@ func (m manifest) checkCiliumValues(c *cluster) {
 	if m.Get("spec", "cilium") != nil {
 		ipam = []string{"spec", "cilium", "ipam"}
 	}
-	if mode := m.text(slices.Concat(ipam, []string{"mode"})...); mode != "" && mode != "cluster-pool" {
+	if mode := m.TextAt(slices.Concat(ipam, []string{"mode"})...); mode != "" && mode != "cluster-pool" {
 		return
 	}
 	hasIPv4 := false

@@ -21,15 +21,8 @@ type manifest struct {
 	generated bool
 }
 
-func (m manifest) text(keys ...string) string {
-	if n := m.Get(keys...); n != nil {
-		return n.Text
-	}
-	return ""
-}
-
-func (m manifest) kind() string { return m.text("kind") }
-func (m manifest) role() string { return m.text("metadata", "labels", roleLabel) }
+func (m manifest) kind() string { return m.TextAt("kind") }
+func (m manifest) role() string { return m.TextAt("metadata", "labels", roleLabel) }
 
 func (m manifest) add(c *cluster, keys []string, format string, args ...any) *finding {
 	f := c.add(m.at, format, args...)
@@ -136,11 +129,11 @@ func checkManifest(c *cluster, m manifest) {
 	case m.generated:
 	case len(m.JSON(yamldoc.AsTyped)) > maxManifest:
 		m.add(c, nil, "this document is larger than the service's limit of 1 MiB").withFix("Split it, or apply it after the install.")
-	case m.text("variant") != "" && m.kind() == "":
+	case m.TextAt("variant") != "" && m.kind() == "":
 		m.add(c, []string{"variant"}, "this is a Butane file, not a manifest").withFix("Rename it to end in .bu, and render and build convert it.")
-	case m.text("apiVersion") == "" || m.kind() == "":
+	case m.TextAt("apiVersion") == "" || m.kind() == "":
 		m.add(c, nil, "this document has no apiVersion or no kind")
-	case m.text("metadata", "name")+m.text("metadata", "generateName") == "" && !strings.HasSuffix(m.kind(), "List"):
+	case m.TextAt("metadata", "name")+m.TextAt("metadata", "generateName") == "" && !strings.HasSuffix(m.kind(), "List"):
 		m.add(c, []string{"metadata"}, "this %s has no metadata.name", words.Printable(m.kind()))
 	case m.hasIgnition3():
 		m.checkIgnition(c)
@@ -240,17 +233,15 @@ func (m manifest) source(c *cluster) string {
 func (m manifest) selects(labels map[string]string) bool {
 	selector := m.Get("spec", "machineConfigPoolSelector")
 	terms := 0
-	if wanted := selector.Get("matchLabels"); wanted != nil {
-		for _, e := range wanted.Entries {
-			value, has := labels[e.Key]
-			if !has || value != e.Value.Text {
-				return false
-			}
-			terms++
+	for _, e := range selector.Get("matchLabels").AsMap() {
+		value, has := labels[e.Key]
+		if !has || value != e.Value.Text {
+			return false
 		}
+		terms++
 	}
 	for _, item := range selector.Get("matchExpressions").AsList() {
-		if !meets(labels, manifest{Node: item}) {
+		if !meets(labels, item) {
 			return false
 		}
 		terms++
@@ -259,12 +250,12 @@ func (m manifest) selects(labels map[string]string) bool {
 }
 
 // meets reports whether a pool with these labels, and perhaps others, is sure to meet a match expression.
-func meets(labels map[string]string, term manifest) bool {
-	key := term.text("key")
+func meets(labels map[string]string, term *yamldoc.Node) bool {
+	key := term.TextAt("key")
 	value, has := labels[key]
 	lacks := !has && strings.HasPrefix(key, poolLabel)
 	listed := slices.ContainsFunc(term.Get("values").AsList(), func(n *yamldoc.Node) bool { return n.Text == value })
-	switch term.text("operator") {
+	switch term.TextAt("operator") {
 	case "Exists":
 		return has
 	case "DoesNotExist":
@@ -282,7 +273,7 @@ func checkManifestMirrors(c *cluster) {
 	for _, m := range c.manifestsOf("ImageDigestMirrorSet", "ImageContentSourcePolicy") {
 		for _, list := range []string{"imageDigestMirrors", "repositoryDigestMirrors"} {
 			for i, item := range m.Get("spec", list).AsList() {
-				source := manifest{Node: item}.text("source")
+				source := item.TextAt("source")
 				for _, repository := range []string{c.Release.Image.Repository(), c.Release.Product.Content} {
 					covers := func(source string) bool { return source != "" && report.Path(repository).Within(report.Path(source)) }
 					mirrored := slices.ContainsFunc(given, func(m config.Mirror) bool { return covers(m.Source) })

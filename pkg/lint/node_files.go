@@ -108,16 +108,15 @@ func checkNodeNetwork(c *cluster, f nodeFile) {
 	ports := map[string]bool{}
 	for _, link := range links {
 		for _, port := range slices.Concat(link.Get("bridge", "port").AsList(), link.Get("bridge", "ports").AsList()) {
-			ports[manifest{Node: port}.text("name")] = true
+			ports[port.TextAt("name")] = true
 			for _, member := range port.Get("link-aggregation", "port").AsList() {
-				ports[manifest{Node: member}.text("name")] = true
+				ports[member.TextAt("name")] = true
 			}
 		}
 	}
-	for _, node := range links {
-		link := manifest{Node: node}
-		if link.text("type") == "ovs-interface" && link.text("state") != "absent" && link.text("controller") == "" && !ports[link.text("name")] {
-			f.add(c, "contents", "in %s, the ovs-interface %s is a port of no bridge", words.Quote(f.Path), words.Quote(link.text("name")))
+	for _, link := range links {
+		if link.TextAt("type") == "ovs-interface" && link.TextAt("state") != "absent" && link.TextAt("controller") == "" && !ports[link.TextAt("name")] {
+			f.add(c, "contents", "in %s, the ovs-interface %s is a port of no bridge", words.Quote(f.Path), words.Quote(link.TextAt("name")))
 		}
 	}
 }

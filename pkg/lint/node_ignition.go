@@ -18,7 +18,7 @@ import (
 func inIgnition(keys ...string) []string { return slices.Concat([]string{"spec", "config"}, keys) }
 
 func (m manifest) hasIgnition3() bool {
-	return m.kind() == "MachineConfig" && strings.HasPrefix(m.text(inIgnition("ignition", "version")...), "3.")
+	return m.kind() == "MachineConfig" && strings.HasPrefix(m.TextAt(inIgnition("ignition", "version")...), "3.")
 }
 
 // checkIgnition reports Ignition's first fault at the line that has it.

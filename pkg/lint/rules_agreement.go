@@ -23,7 +23,7 @@ var agreementRules = []rule{
 				m.compareNetworks(c)
 			}
 			for _, m := range c.manifestsOf("Scheduler") {
-				if keys := []string{"spec", "mastersSchedulable"}; m.text(keys...) == "false" && c.Pair.Replicas(config.Worker) == 0 && c.sound(computeAt) {
+				if keys := []string{"spec", "mastersSchedulable"}; m.TextAt(keys...) == "false" && c.Pair.Replicas(config.Worker) == 0 && c.sound(computeAt) {
 					m.add(c, keys, "the control plane takes no workloads, and there is no worker to run the router")
 				}
 			}
@@ -62,7 +62,7 @@ var agreementRules = []rule{
 				return
 			}
 			for _, m := range c.manifestsOf() {
-				group, _, _ := strings.Cut(m.text("apiVersion"), "/")
+				group, _, _ := strings.Cut(m.TextAt("apiVersion"), "/")
 				if needed := groupCapabilities[group]; needed != "" && !slices.Contains(caps.Additional, needed) {
 					m.add(c, []string{"apiVersion"}, "%s needs the capability %s", group, needed)
 				}
@@ -83,12 +83,12 @@ var groupCapabilities = map[string]string{
 }
 
 func (m manifest) compareNetworks(c *cluster) {
-	if !strings.HasSuffix(m.text("apiVersion"), ".openshift.io/v1") || !c.sound(networking) {
+	if !strings.HasSuffix(m.TextAt("apiVersion"), ".openshift.io/v1") || !c.sound(networking) {
 		return
 	}
 	want := c.ic.Networking.NetworkType
 	for _, keys := range [][]string{{"spec", "defaultNetwork", "type"}, {"spec", "networkType"}} {
-		if got := m.text(keys...); got != "" && got != want {
+		if got := m.TextAt(keys...); got != "" && got != want {
 			m.add(c, keys, "the network type is %s here, but %s for the cluster", words.Quote(got), words.Printable(want))
 		}
 	}
@@ -99,7 +99,7 @@ func (m manifest) compareNetworks(c *cluster) {
 		}
 	}
 	for i, item := range m.Get("spec", "clusterNetwork").AsList() {
-		compare("clusterNetwork", manifest{Node: item}.text("cidr"), i, c.PodNetworks)
+		compare("clusterNetwork", item.TextAt("cidr"), i, c.PodNetworks)
 	}
 	for i, item := range m.Get("spec", "serviceNetwork").AsList() {
 		compare("serviceNetwork", item.Text, i, c.ServiceNetworks)
@@ -143,9 +143,8 @@ func checkMirrorPolicies(c *cluster) {
 	}
 	for _, m := range c.manifestsOf("ImageDigestMirrorSet", "ImageTagMirrorSet", "ImageContentSourcePolicy") {
 		for _, list := range []string{"imageDigestMirrors", "imageTagMirrors", "repositoryDigestMirrors"} {
-			for i, node := range m.Get("spec", list).AsList() {
-				item := manifest{Node: node}
-				switch source := item.text("source"); cmp.Or(item.text("mirrorSourcePolicy"), allow) {
+			for i, item := range m.Get("spec", list).AsList() {
+				switch source := item.TextAt("source"); cmp.Or(item.TextAt("mirrorSourcePolicy"), allow) {
 				case allow:
 					allowed[source] = true
 				case never:

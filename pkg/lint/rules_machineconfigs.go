@@ -100,11 +100,7 @@ func (c *cluster) writtenMachineConfigs() []manifest {
 }
 
 func (m manifest) checkKeys(c *cluster, in, known []string) {
-	n := m.Get(in...)
-	if n == nil {
-		return
-	}
-	for _, e := range n.Entries {
+	for _, e := range m.Get(in...).AsMap() {
 		if slices.Contains(known, e.Name) {
 			continue
 		}
@@ -126,7 +122,7 @@ func (m manifest) checkIgnitionVersion(c *cluster) {
 	if c.Release.Before(4, 19) {
 		newest.Minor = 4
 	}
-	switch version, err := semver.NewVersion(m.text(keys...)); {
+	switch version, err := semver.NewVersion(m.TextAt(keys...)); {
 	case err != nil:
 		m.add(c, keys, "this MachineConfig has no Ignition version").withFix("Write ignition: {version: 3.2.0} under config.")
 	case newest.LessThan(*version) || version.PreRelease != "":
@@ -143,7 +139,7 @@ func (m manifest) checkSpec(c *cluster) {
 		}
 	}
 	kernels := []string{"default", "realtime", "64k-pages"}
-	if kernel := m.text("spec", "kernelType"); kernel != "" && !slices.Contains(kernels, kernel) {
+	if kernel := m.TextAt("spec", "kernelType"); kernel != "" && !slices.Contains(kernels, kernel) {
 		m.add(c, []string{"spec", "kernelType"}, "there is no kernelType %s", words.Quote(kernel)).withFix("%s", words.DidYouMean(kernel, kernels))
 	}
 	// OKD's releases may have others, so only OpenShift's list is sure.
@@ -158,12 +154,11 @@ func (m manifest) checkSpec(c *cluster) {
 
 func (m manifest) checkMountNames(c *cluster) {
 	for i, item := range m.Get("spec", "config", "systemd", "units").AsList() {
-		written := manifest{Node: item}
-		name := written.text("name")
+		name := item.TextAt("name")
 		if path.Ext(name) != ".mount" {
 			continue
 		}
-		options, _ := unit.DeserializeOptions(strings.NewReader(written.text("contents"))) // Ignition's own check reports a broken unit
+		options, _ := unit.DeserializeOptions(strings.NewReader(item.TextAt("contents"))) // Ignition's own check reports a broken unit
 		where := ""
 		for _, option := range options {
 			if option.Section == "Mount" && option.Name == "Where" {
@@ -208,7 +203,7 @@ func (m manifest) checkPaths(c *cluster) {
 	for _, list := range []string{"files", "directories", "links"} {
 		for i, item := range m.Get("spec", "config", "storage", list).AsList() {
 			keys := inIgnition("storage", list, strconv.Itoa(i), "path")
-			name := path.Clean(manifest{Node: item}.text("path"))
+			name := path.Clean(item.TextAt("path"))
 			below := func(dirs ...string) bool {
 				return slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(name, dir+"/") })
 			}

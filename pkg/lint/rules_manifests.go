@@ -136,10 +136,9 @@ var manifestRules = []rule{
 // mirrorsBoot reports whether the MachineConfig moves the system onto a RAID. It then
 // partitions the install disk on purpose, and Ignition carries the system over.
 func (m manifest) mirrorsBoot() bool {
-	return slices.ContainsFunc(m.Get("spec", "config", "storage", "filesystems").AsList(), func(fs *yamldoc.Node) bool {
-		label := fs.Get("label")
-		return label != nil && label.Text == "root"
-	}) && m.Get("spec", "config", "storage", "raid") != nil
+	storage := m.Get(inIgnition("storage")...)
+	isRoot := func(fs *yamldoc.Node) bool { return fs.TextAt("label") == "root" }
+	return storage.Get("raid") != nil && slices.ContainsFunc(storage.Get("filesystems").AsList(), isRoot)
 }
 
 // formattedDisk is a device that a MachineConfig partitions or formats.
@@ -209,7 +208,7 @@ func checkDuplicateObjects(c *cluster) {
 	first := map[identity]manifest{}
 	// The finding belongs in a file that the user wrote, and those come first.
 	for _, m := range slices.Backward(c.manifestsOf()) {
-		id := identity{path.Dir(m.text("apiVersion")), m.kind(), m.text("metadata", "namespace"), m.text("metadata", "name")}
+		id := identity{path.Dir(m.TextAt("apiVersion")), m.kind(), m.TextAt("metadata", "namespace"), m.TextAt("metadata", "name")}
 		other, taken := first[id]
 		switch {
 		case id.name == "" || !c.sound(m.at):

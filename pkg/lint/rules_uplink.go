@@ -72,7 +72,7 @@ func checkOverlayMTU(c *cluster) {
 	ovn := []string{"spec", "defaultNetwork", "ovnKubernetesConfig"}
 	for _, m := range c.manifestsOf("Network") {
 		keys := append(slices.Clone(ovn), "mtu")
-		overlay, err := strconv.Atoi(m.text(keys...))
+		overlay, err := strconv.Atoi(m.TextAt(keys...))
 		if err != nil {
 			continue
 		}
@@ -83,7 +83,7 @@ func checkOverlayMTU(c *cluster) {
 		} else if hasFamily(c.PodNetworks, true) {
 			insisted = 78
 		}
-		if ipsec := m.Get(append(ovn, "ipsecConfig")...); ipsec != nil && !slices.Contains([]string{"Disabled", "External"}, manifest{Node: ipsec}.text("mode")) {
+		if ipsec := m.Get(append(ovn, "ipsecConfig")...); ipsec != nil && !slices.Contains([]string{"Disabled", "External"}, ipsec.TextAt("mode")) {
 			header += 46
 		}
 		least, known := c.leastMTU()
