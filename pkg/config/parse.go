@@ -115,6 +115,10 @@ func unknownKey(d *yamldoc.Decoder, in reflect.Type, e *yamldoc.Entry) bool {
 	switch install, agent := reflect.TypeFor[InstallConfig](), reflect.TypeFor[AgentConfig](); {
 	case misfiled(install, agent, AgentFile, AgentPath), misfiled(agent, install, InstallFile, InstallPath):
 		return true
+	case (in == install || in == agent) && e.Key == "sops" && e.Value.Get("mac") != nil:
+		d.Report(e.Origin(), yamldoc.RuleUnknownField, report.Error, "this file is encrypted with sops",
+			"Decrypt a copy with `sops --decrypt`. Or import that copy: an inventory can name its secrets as {sops: FILE}.")
+		return true
 	case in == reflect.TypeFor[Metadata]():
 		return slices.Contains(objectMetaKeys, e.Key)
 	case in == reflect.TypeFor[Platform]() && slices.Contains(otherPlatforms, strings.ToLower(e.Key)):

@@ -5,7 +5,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
-	"github.com/okdiso/okdiso/pkg/report"
 )
 
 // checkCommas warns where YAML and the kernel disagree about what a comma divides.
@@ -31,7 +30,7 @@ func (l *loader) checkArguments(items []*yamldoc.Node) {
 		default:
 			continue
 		}
-		l.report.Findings = append(l.report.Findings, item.Origin().Finding("kernel-argument-comma", report.Warning, message, fix))
+		l.warnAt(item.Origin(), "kernel-argument-comma", message, fix)
 	}
 }
 

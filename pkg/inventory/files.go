@@ -134,3 +134,7 @@ func (l *loader) readTree(path string, data []byte, chain []os.FileInfo) *yamldo
 func (l *loader) errorAt(at report.Origin, rule, message, fix string) {
 	l.report.Findings = append(l.report.Findings, at.Finding(rule, report.Error, message, fix))
 }
+
+func (l *loader) warnAt(at report.Origin, rule, message, fix string) {
+	l.report.Findings = append(l.report.Findings, at.Finding(rule, report.Warning, message, fix))
+}

@@ -31,9 +31,12 @@ func (m fleetMember) inventory(root *yamldoc.Node) *yamldoc.Node {
 		root = withEntry(root, m.entry(c[0], c[1]))
 	}
 	if platform := m.entry("platform", "platform"); platform != nil {
-		if len(platform.Value.Items) == 1 {
-			platform.Value = platform.Value.Items[0]
+		var parts []string
+		for _, item := range platform.Value.Items {
+			parts = append(parts, item.Text)
 		}
+		platform.Value = platform.Value.Items[0]
+		platform.Value.Text = strings.Join(parts, " ")
 		root = withEntry(root, platform)
 	}
 	if api := m.entry("loadBalancer", "api"); api != nil {

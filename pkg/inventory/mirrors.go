@@ -3,6 +3,7 @@ package inventory
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -13,7 +14,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/internal/text/textfile"
 	"github.com/okdiso/okdiso/pkg/internal/text/words"
 	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
-	"github.com/okdiso/okdiso/pkg/report"
 )
 
 const ruleLeftOut = "mirror-manifest-left-out"
@@ -27,6 +27,7 @@ func (l *loader) expandMirrors(root *yamldoc.Node) (*yamldoc.Node, []Include) {
 	}
 	list := &yamldoc.Node{Kind: yamldoc.List, File: given.File, Line: given.Line, Column: given.Column}
 	var includes []Include
+	sound := true
 	for _, item := range given.AsList() {
 		if !namesFolder(item) {
 			list.Items = append(list.Items, item)
@@ -35,9 +36,14 @@ func (l *loader) expandMirrors(root *yamldoc.Node) (*yamldoc.Node, []Include) {
 		resources, ok := l.readResources(item)
 		if !ok {
 			l.origins.MarkUnread(Path.Key("mirrors"))
+			sound = false
 		}
 		list.Items = append(list.Items, liveMirrors(resources)...)
 		includes = append(includes, Include{File: item.Get("from").Text, Files: l.installable(resources)})
+	}
+	if sound && len(list.Items) == 0 {
+		l.warnAt(given.Origin(), "mirror-misses-release", "the folder has no mirror by digest, and the live system uses no other",
+			"Have oc-mirror copy the release too, or add its mirrors as items of their own.")
 	}
 	return root.With("mirrors", list), includes
 }
@@ -92,11 +98,28 @@ func (l *loader) readResource(from *yamldoc.Node, path string) (r resource, soun
 	if doc.Root != nil {
 		r.objects = append([]*yamldoc.Node{doc.Root}, doc.Rest...)
 	}
+	for _, object := range r.objects {
+		l.checkMirrorSet(object)
+	}
 	return r, doc.Root != nil || len(doc.Findings) == 0
 }
 
+// mirrorLists has the one key of spec in each kind of mirror set.
+var mirrorLists = map[string]string{
+	"ImageDigestMirrorSet": "imageDigestMirrors", "ImageTagMirrorSet": "imageTagMirrors", "ImageContentSourcePolicy": "repositoryDigestMirrors",
+}
+
+func (l *loader) checkMirrorSet(object *yamldoc.Node) {
+	list, isSet := mirrorLists[object.TextAt("kind")]
+	for _, e := range object.Get("spec").AsMap() {
+		if isSet && e.Name != list {
+			l.warnAt(e.Origin(), yamldoc.RuleUnknownField, "this kind has no key "+words.Quote(e.Name)+", so the cluster drops it", "Write "+list+".")
+		}
+	}
+}
+
 func (r resource) hasMirrors() bool {
-	return r.kindAmong("ImageDigestMirrorSet", "ImageTagMirrorSet", "ImageContentSourcePolicy") != nil
+	return r.kindAmong(slices.Collect(maps.Keys(mirrorLists))...) != nil
 }
 
 // kindAmong returns the first value of kind that is one of these, or nil.
@@ -145,8 +168,7 @@ func (l *loader) installable(resources []resource) []config.File {
 		case r.Name == "", slices.ContainsFunc(resources, r.repeats):
 		case late != nil:
 			message := fmt.Sprintf("this file is left out of the install, which cannot count on the kind %s", late.Text)
-			l.report.Findings = append(l.report.Findings, late.Origin().Finding(ruleLeftOut, report.Warning, message,
-				"Apply it with `oc apply -f` once the cluster and its operator run."))
+			l.warnAt(late.Origin(), ruleLeftOut, message, "Apply it with `oc apply -f` once the cluster and its operator run.")
 		default:
 			files = append(files, r.File)
 		}

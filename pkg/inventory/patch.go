@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"reflect"
 	"slices"
@@ -19,6 +20,8 @@ const patchAt = Path + "/installConfig"
 type Patch struct {
 	// filled is written with its references replaced by their values.
 	written, filled *yamldoc.Node
+	// files lists the inventory, then those that it extends.
+	files []string
 }
 
 // MarshalJSON writes the patch as it was read.
@@ -31,14 +34,33 @@ func (p *Patch) Apply(ic *config.InstallConfig, origins *report.Origins) []repor
 	if p == nil {
 		return nil
 	}
-	return ic.Patch(p.filled, patchAt, origins)
+	findings := p.overruled(p.filled, config.InstallPath, origins)
+	return append(findings, ic.Patch(p.filled, patchAt, origins)...)
+}
+
+// overruled reports the keys that an inherited patch replaces. Everywhere else, the file that extends wins.
+func (p *Patch) overruled(n *yamldoc.Node, at report.Path, origins *report.Origins) (findings []report.Finding) {
+	if n.Kind == yamldoc.Map {
+		for _, e := range n.Entries {
+			findings = append(findings, p.overruled(e.Value, at.Key(e.Name), origins)...)
+		}
+		return findings
+	}
+	own := origins.Of(at)
+	// The pools only follow from the hosts. A fleet's table is not among the files, and so is the nearest.
+	derived := origins.Resolve(at).Within(Path.Key("hosts"))
+	if !own.Exact || derived || slices.Index(p.files, own.File) >= slices.Index(p.files, n.File.Name) {
+		return nil
+	}
+	message := fmt.Sprintf("this is not used, as installConfig sets the same field at %s:%d", n.File.Name, n.Line)
+	return []report.Finding{own.Finding("setting-overruled", report.Warning, message, "Set it under installConfig here too, or take it out of that one.")}
 }
 
 func (l *loader) decodePatch(d *yamldoc.Decoder, n *yamldoc.Node, v reflect.Value) {
 	if !d.Expect(n, yamldoc.Map) {
 		n = &yamldoc.Node{Kind: yamldoc.Map}
 	}
-	v.Set(reflect.ValueOf(Patch{n, l.filledBelow(n, patchAt)}))
+	v.Set(reflect.ValueOf(Patch{n, l.filledBelow(n, patchAt), l.files}))
 }
 
 func (l *loader) filledBelow(n *yamldoc.Node, at report.Path) *yamldoc.Node {

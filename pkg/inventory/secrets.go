@@ -78,7 +78,12 @@ func (l *loader) fill(d *yamldoc.Decoder, n *yamldoc.Node, t *Text) {
 			t.Value = ""
 			return
 		case t.SOPS != "":
-			t.Value, err = l.decrypt(path, data, t.Key)
+			encrypted := yamldoc.Parse(path, data, yamldoc.AsTyped).Root
+			if sopsNumber().MatchString(valueAt(encrypted, t.Key).TextAt()) && !d.Path().Within(patchAt) {
+				l.warnAt(n.Entries[0].Origin(), "yaml-scalar-coerced", fmt.Sprintf("%s is a number in %s, and sops may have changed its digits", d.Key(), source),
+					"Check it with `sops edit`, and put it in quotes there.")
+			}
+			t.Value, err = l.decrypt(path, data, encrypted, t.Key)
 			if wrong, ok := errors.AsType[referenceError](err); ok {
 				d.Fail(n, fmt.Sprintf("%s comes from %s, which %s", d.Key(), source, wrong.problem), wrong.fix)
 				return
@@ -104,6 +109,9 @@ func (l *loader) fill(d *yamldoc.Decoder, n *yamldoc.Node, t *Text) {
 	l.missing = append(l.missing, missingSecret{d.Path(), at.Finding(RuleSecretUnavailable, "", message, fix), failed})
 }
 
+// sopsNumber matches the end of an encrypted value that had no quotes, as 007123, which comes back as 3667.
+var sopsNumber = lazy.Regexp(`,type:(int|float)\]$`)
+
 // referenceError is a mistake in the inventory, which no key would mend.
 type referenceError struct{ problem, fix string }
 
@@ -111,14 +119,14 @@ func (w referenceError) Error() string { return w.problem }
 
 var errNotDecrypted = errors.New("sops is not to be run")
 
-// decrypt returns the value at key or, without a key, the whole file.
-func (l *loader) decrypt(path string, data []byte, key string) (string, error) {
+// decrypt returns the value at key or, without a key, the whole file. root is data parsed, or nil.
+func (l *loader) decrypt(path string, data []byte, root *yamldoc.Node, key string) (string, error) {
 	noKey := referenceError{"has no key " + words.Quote(key), "Join the keys that lead to the value with dots, as in bmc.password."}
 	if !sops.Encrypted(data) {
 		return "", referenceError{"is not encrypted", "Encrypt it with `sops --encrypt --in-place`, or write file in place of sops."}
 	}
 	// In YAML and JSON the keys stay readable.
-	if root := yamldoc.Parse(path, data, yamldoc.AsTyped).Root; key != "" && root.Get("sops") != nil && valueAt(root, key) == nil {
+	if key != "" && root.Get("sops") != nil && valueAt(root, key) == nil {
 		return "", noKey
 	}
 	if l.sops == nil {
@@ -181,22 +189,28 @@ func (l *loader) skipMissingSecrets(inv *Inventory) {
 		h := &inv.Hosts[i]
 		needed[Path.Key("hosts").Index(i).Key("bmc", "password")] = h.BMC.Registered() || inv.Fencing && h.Role == config.Master
 	}
+	var optional []report.Finding
 	seen := map[report.Finding]bool{}
 	for _, s := range l.missing {
 		ofBMC := strings.HasSuffix(string(s.at), "/bmc/password") || strings.HasSuffix(string(s.at), "/bmc/ca")
-		onlyToBoot := ofBMC && !needed[s.at] && !s.at.Within(patchAt) || s.at.Within(Path.Key("hypervisors"))
-		if onlyToBoot {
-			s.finding.Severity = report.Warning
-		} else {
-			l.origins.MarkUnread(s.at)
+		if onlyToBoot := ofBMC && !needed[s.at] && !s.at.Within(patchAt) || s.at.Within(Path.Key("hypervisors")); onlyToBoot {
+			if s.failed {
+				optional = append(optional, s.finding)
+			}
+			continue
 		}
-		switch {
-		case seen[s.finding]:
-		case !onlyToBoot:
+		l.origins.MarkUnread(s.at)
+		if !seen[s.finding] {
 			l.report.Skipped = append(l.report.Skipped, s.finding)
-		case s.failed:
-			l.report.Findings = append(l.report.Findings, s.finding)
 		}
 		seen[s.finding] = true
+	}
+	// One line may serve hosts of both kinds.
+	for _, f := range optional {
+		if !seen[f] {
+			seen[f] = true
+			f.Severity = report.Warning
+			l.report.Findings = append(l.report.Findings, f)
+		}
 	}
 }

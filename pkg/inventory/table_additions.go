@@ -141,7 +141,7 @@ func (r tableRow) warnIfLost(key string, cell yamldoc.Entry, kept *yamldoc.Node)
 			message = fmt.Sprintf("%s is not used, as %s:%d replaces it", label, words.Printable(at.File), at.Line)
 		}
 		fix := "Make the two agree, or keep the value in one place. The one under hosts is used."
-		r.report.Findings = append(r.report.Findings, value.Origin().Finding(yamldoc.RuleDuplicateKey, report.Warning, message, fix))
+		r.warnAt(value.Origin(), yamldoc.RuleDuplicateKey, message, fix)
 	}
 }
 

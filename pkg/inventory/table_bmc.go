@@ -8,7 +8,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/internal/text/hostwords"
 	"github.com/okdiso/okdiso/pkg/internal/text/lazy"
 	"github.com/okdiso/okdiso/pkg/internal/yamldoc"
-	"github.com/okdiso/okdiso/pkg/report"
 )
 
 // Older tables keep these columns as notes, so they count only if they are mapped or the inventory has a bmc.
@@ -95,7 +94,7 @@ func (r tableRow) addPassword(host *yamldoc.Node, c column) {
 	case cell.Exact() != cell.Text && cell.Shown == "":
 		message := r.label(c) + " starts with an apostrophe, or holds a long dash or another character that pasting leaves"
 		fix := "It is used as it is. Type it again if that is not meant, or waive this."
-		r.report.Findings = append(r.report.Findings, r.at(c).Finding(yamldoc.RuleLookalike, report.Warning, message, fix))
+		r.warnAt(r.at(c), yamldoc.RuleLookalike, message, fix)
 	}
 	r.set(r.below(host, "bmc", c), "password", c, cell.Exact())
 }

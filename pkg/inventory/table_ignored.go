@@ -11,7 +11,6 @@ import (
 	"github.com/okdiso/okdiso/pkg/internal/text/hostwords"
 	"github.com/okdiso/okdiso/pkg/internal/text/lazy"
 	"github.com/okdiso/okdiso/pkg/internal/text/words"
-	"github.com/okdiso/okdiso/pkg/report"
 )
 
 // ignoredColumn is a column that is not read. Its cells may be secrets, so no finding quotes one.
@@ -34,6 +33,9 @@ func (t *hostTable) warnOfIgnored(rows []tableRow) {
 		what, target := c.likeness(rows)
 		fix := c.nearMiss()
 		switch inFleet := t.sheet != nil; {
+		case inFleet && len(c.cells) > 0 && hostwords.Fold(c.header) == "platform":
+			message += ", as no cell says baremetal or none"
+			fix = "Write one of those for each cluster. To leave it out, " + t.mappingFix(c.header, string(leftOut)) + "."
 		case inFleet && len(c.cells) > 0 && isInventoryKey(c.header):
 			message += ": all clusters of a fleet take that from the inventory"
 			fix = "Where they differ, make a fleet for each value, with extends. To leave it out, " + t.mappingFix(c.header, string(leftOut)) + "."
@@ -51,7 +53,7 @@ func (t *hostTable) warnOfIgnored(rows []tableRow) {
 		default:
 			continue
 		}
-		t.report.Findings = append(t.report.Findings, t.file.At(t.header.Line, i+1).Finding("table-column-unknown", report.Warning, message, fix))
+		t.warnAt(t.file.At(t.header.Line, i+1), "table-column-unknown", message, fix)
 	}
 }
 

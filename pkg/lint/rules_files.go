@@ -22,7 +22,7 @@ var fileRules = []rule{
 	},
 	{
 		id: "yaml-scalar-coerced", severity: warn,
-		summary:     "Unquoted text in a pair is read as a number or boolean and changes: 007 becomes 7, and no becomes false.",
+		summary:     "Unquoted text in a pair is read as a number or boolean and changes: 007 becomes 7, and no becomes false. sops does the same to a secret.",
 		consequence: "The cluster gets a value that is not the one in the file.",
 		fix:         "Put the value in quotes.",
 	},
@@ -85,6 +85,12 @@ var fileRules = []rule{
 		summary:     "In an inventory, a host's address is outside the network that it is given for.",
 		consequence: "The host cannot reach anything on that network.",
 		fix:         "Correct the address, or the network's cidr.",
+	},
+	{
+		id: "setting-overruled", severity: warn,
+		summary:     "A key of an inventory, or a cell of a fleet, is for a field that an inherited installConfig sets too.",
+		consequence: "installConfig is applied last, so the cluster gets the shared value and not its own.",
+		fix:         "Set it under installConfig here too, or take it out of that one.",
 	},
 	{
 		id: "system-reserved-inconsistent", severity: fatal,
