@@ -15,8 +15,10 @@ type manifest struct {
 	content string
 	// layout is what the machine config operator refuses to change on a node.
 	layout string
-	// fixed is what else it refuses to change, and never names what it refuses to apply at all.
-	fixed, never string
+	// fixed is what else it refuses to change.
+	fixed string
+	// appends is set if it adds to a file, which the operator refuses to apply at all.
+	appends bool
 	// other is set if the file holds more than node configuration.
 	other bool
 	// locked is set if it could not be decrypted.
@@ -42,11 +44,7 @@ func readManifests(files []config.File) map[string]manifest {
 		}
 		m.content += "\n"
 		for _, object := range objects {
-			if object == nil {
-				m.other = true
-				continue
-			}
-			m.content += canonicalJSON(object.JSON(yamldoc.Installer))
+			m.content += nodeJSON(object)
 			kind := object.Get("kind")
 			m.other = m.other || kind == nil || !slices.Contains([]string{"MachineConfig", "KubeletConfig", "ContainerRuntimeConfig"}, kind.Text)
 			m.readLimits(object.Get("spec"))
@@ -56,30 +54,32 @@ func readManifests(files []config.File) map[string]manifest {
 	return all
 }
 
+// nodeJSON returns "" for nil, as for any empty value.
+func nodeJSON(n *yamldoc.Node) string {
+	if n == nil {
+		return ""
+	}
+	return canonicalJSON(n.JSON(yamldoc.Installer))
+}
+
 // readLimits follows the machine config operator's test of whether a change can be reconciled. spec may be nil.
 func (m *manifest) readLimits(spec *yamldoc.Node) {
-	text := func(n *yamldoc.Node) string {
-		if n == nil {
-			return ""
-		}
-		return canonicalJSON(n.JSON(yamldoc.Installer))
-	}
 	ignition := spec.Get("config")
 	for _, section := range []string{"disks", "raid", "luks", "filesystems", "directories", "links"} {
-		m.layout += text(ignition.Get("storage", section))
+		m.layout += nodeJSON(ignition.Get("storage", section))
 	}
-	m.fixed += text(ignition.Get("kernelArguments")) + text(ignition.Get("passwd", "groups"))
-	if text(spec.Get("fips")) == "true" {
+	m.fixed += nodeJSON(ignition.Get("kernelArguments")) + nodeJSON(ignition.Get("passwd", "groups"))
+	if nodeJSON(spec.Get("fips")) == "true" {
 		m.fixed += "fips"
 	}
 	for _, user := range ignition.Get("passwd", "users").AsList() {
-		if text(user.Get("name")) != `"core"` || len(user.Without("name", "sshAuthorizedKeys", "passwordHash").Entries) > 0 {
-			m.fixed += text(user)
+		if nodeJSON(user.Get("name")) != `"core"` || len(user.Without("name", "sshAuthorizedKeys", "passwordHash").Entries) > 0 {
+			m.fixed += nodeJSON(user)
 		}
 	}
 	for _, file := range ignition.Get("storage", "files").AsList() {
-		if text(file.Get("append")) != "" {
-			m.never = "a file with append"
+		if nodeJSON(file.Get("append")) != "" {
+			m.appends = true
 		}
 	}
 }
@@ -113,8 +113,8 @@ func (c *comparison) manifests() {
 		case a.layout != b.layout:
 			c.disksDiffer = true
 			return diskLayout
-		case b.never != "":
-			return verdict{Unknown, "The machine config operator refuses " + b.never + " on a running cluster, and marks the pool degraded. Write the whole file instead."}
+		case b.appends:
+			return verdict{Unknown, "The machine config operator refuses a file with append on a running cluster, and marks the pool degraded. Write the whole file instead."}
 		case a.fixed != b.fixed:
 			return irreconcilable
 		case a.other || b.other:
