@@ -17,19 +17,10 @@ func (c *comparison) schedule(moves []move) {
 		return
 	}
 	moves = c.workersOnly(moves)
-	var joining, leaving []*host
-	for _, m := range moves {
-		if m.to != nil {
-			joining = append(joining, m.to)
-		}
-		if m.from != nil {
-			leaving = append(leaving, m.from)
-		}
-	}
-	if len(joining)+len(leaving) == 0 {
+	if len(moves) == 0 {
 		return
 	}
-	c.caveats(joining, leaving)
+	c.caveats(moves)
 	c.prepare()
 
 	workers, fewest := c.was.Pair.Replicas(config.Worker), 1
@@ -106,20 +97,23 @@ func (c *comparison) workersOnly(all []move) []move {
 	return moves
 }
 
-func (c *comparison) caveats(joining, leaving []*host) {
+func (c *comparison) caveats(moves []move) {
+	joins := slices.ContainsFunc(moves, func(m move) bool { return m.to != nil })
+	leaves := slices.ContainsFunc(moves, func(m move) bool { return m.from != nil })
 	if slices.ContainsFunc(c.Changes, func(change Change) bool { return change.Effect == Reinstall }) {
 		c.note("The steps change only the workers. A reinstall makes them needless.")
 	}
-	if len(joining) > 0 && c.disksDiffer {
+	if joins && c.disksDiffer {
 		c.note("A host that joins gets the cluster's present MachineConfigs, not the new ones, and erases any disk that those format. Check which disk that is on the new hosts.")
 	}
-	if len(joining) > 0 && c.was.Unlisted() > 0 {
+	if joins && c.was.Unlisted() > 0 {
 		c.note("The old side does not list all its hosts. Check with `oc get nodes` that an added host is not a node already: the image erases it.")
 	}
-	if len(leaving) > 0 && c.now.Unlisted() > c.was.Unlisted() {
+	if leaves && c.now.Unlisted() > c.was.Unlisted() {
 		c.note("The new side counts more hosts than it lists. Check that a host that is no longer listed is meant to leave.")
 	}
-	if slices.ContainsFunc(slices.Concat(joining, leaving), func(h *host) bool { return !isNodeName(h.name) }) {
+	unnamed := func(h *host) bool { return h != nil && !isNodeName(h.name) }
+	if slices.ContainsFunc(moves, func(m move) bool { return unnamed(m.from) || unnamed(m.to) }) {
 		c.note("The files do not give every node's name. Fill in each NODE_ word from `oc get nodes`.")
 	}
 }
