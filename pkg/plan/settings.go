@@ -166,9 +166,7 @@ func (f fields) defaults(pair *config.Pair) {
 		switch {
 		case strings.HasSuffix(name, ".architecture"):
 			fill(name, pair.Architecture())
-		case strings.HasSuffix(name, ".hyperthreading"):
-			fill(name, "Enabled")
-		case strings.HasSuffix(name, "].certificateVerification"):
+		case strings.HasSuffix(name, ".hyperthreading"), strings.HasSuffix(name, "].certificateVerification"):
 			fill(name, "Enabled")
 		case strings.HasSuffix(name, "].sourcePolicy") && f[name].key == "AllowContactingSource",
 			name == "networking.clusterNetworkMTU" && f[name].key == "0",

@@ -138,7 +138,7 @@ func (t *text) changes(title string, effect Effect, all []Change) {
 }
 
 func describe(c Change, hosts []string) string {
-	mark, what, detail := "~ ", subject(hosts, c.Field), orNone(c.Old)+" -> "+orNone(c.New)
+	mark, what, detail := "~ ", subject(hosts, c.Field), cmp.Or(c.Old, "none")+" -> "+cmp.Or(c.New, "none")
 	switch {
 	case c.Kind == Added:
 		mark, detail = "+ ", c.New
@@ -150,13 +150,6 @@ func describe(c Change, hosts []string) string {
 		detail = "changed (not shown)"
 	}
 	return strings.TrimSuffix(mark+what+": "+detail, ": ")
-}
-
-func orNone(s string) string {
-	if s == "" {
-		return "none"
-	}
-	return s
 }
 
 func (t *text) omissions(title string, all []Omission) {
