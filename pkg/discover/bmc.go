@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -32,59 +31,51 @@ func (r *run) readBMCs(ctx context.Context) {
 		}
 		sharing[endpoint.Host] = append(sharing[endpoint.Host], h)
 	}
-	var (
-		group  errgroup.Group
-		mu     sync.Mutex
-		others = map[*host][]*facts.File{}
-	)
+	var group errgroup.Group
 	group.SetLimit(maxBMCs)
 	for _, hosts := range sharing {
 		group.Go(func() error {
 			refused := map[[2]string]bool{}
 			for _, h := range hosts {
-				systems := h.readBMC(ctx, refused)
-				mu.Lock()
-				others[h] = systems
-				mu.Unlock()
+				h.readBMC(ctx, refused)
 			}
 			return nil
 		})
 	}
 	_ = group.Wait() // each host keeps its own error
 	for _, h := range r.hosts {
-		for i, f := range others[h] {
+		for i, f := range h.systems {
 			path := r.addStray(fmt.Sprintf("%s+system-%d", h.stem, i+1), f)
 			h.notes = append(h.notes, fmt.Sprintf("%s is %s, serial %q: %s", f.Origin.From, summarize(f), f.Serial, path))
 		}
 	}
 }
 
-// readBMC returns the facts of each system if there are several, and the host's MACs do not choose one.
-// It does not try a login that is in refused, as the BMC may lock the account.
-func (h *host) readBMC(ctx context.Context, refused map[[2]string]bool) []*facts.File {
+// readBMC does not try a login that is in refused, as the BMC may lock the account.
+func (h *host) readBMC(ctx context.Context, refused map[[2]string]bool) {
 	access := redfish.AccessTo(h.Machine)
 	access.KeepAlive = true
 	login := [2]string{access.Username, access.Password}
 	if refused[login] {
 		h.err = redfish.ErrLogin
-		return nil
+		return
 	}
 	systems, found, err := readSystems(ctx, access)
 	refused[login] = errors.Is(err, redfish.ErrLogin)
+	if err != nil {
+		h.err = err
+		return
+	}
 	if len(found) > 1 {
 		own := slices.DeleteFunc(slices.Clone(found), func(f *facts.File) bool { return !h.hasMACOf(f) })
 		if len(own) != 1 {
-			h.err = redfish.SeveralSystems(systems)
-			return found
+			h.err, h.systems = redfish.SeveralSystems(systems), found
+			return
 		}
 		found = own
 		h.notes = append(h.notes, "its MACs are those of "+own[0].Origin.From+". The BMC has several systems, so boot needs that path in bmc.address")
 	}
-	h.err = err
-	if err == nil {
-		h.facts, h.fresh = found[0], true
-	}
-	return nil
+	h.adopt(found[0], "")
 }
 
 func readSystems(ctx context.Context, access redfish.Access) ([]*redfish.System, []*facts.File, error) {

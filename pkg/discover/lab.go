@@ -39,8 +39,10 @@ type host struct {
 	factsPath string
 	// fresh is set if this run read the facts. Older ones only fill gaps.
 	fresh bool
-	notes []string
-	err   error
+	// systems has the facts of each of its BMC's, if there are several and its MACs do not choose one.
+	systems []*facts.File
+	notes   []string
+	err     error
 }
 
 // misreadings are the mistakes after which a file may not say what its author meant.
