@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -67,7 +66,7 @@ func (h *host) readBMC(ctx context.Context, refused map[[2]string]bool) {
 		return
 	}
 	if len(found) > 1 {
-		own := slices.DeleteFunc(slices.Clone(found), func(f *facts.File) bool { return !h.hasMACOf(f) })
+		own := where(found, h.hasMACOf)
 		if len(own) != 1 {
 			h.err, h.systems = redfish.SeveralSystems(systems), found
 			return

@@ -125,10 +125,6 @@ func (c diskChooser) mend(matched []*disks.Disk) (fault string, mended diskChoic
 	return fault, c.smallest(fit)
 }
 
-func where(list []*disks.Disk, keep func(*disks.Disk) bool) []*disks.Disk {
-	return slices.DeleteFunc(slices.Clone(list), func(d *disks.Disk) bool { return !keep(d) })
-}
-
 // nearly holds for an identifier in the wrong case or under the wrong key, or with something before or after it.
 // It also holds for a slip in a WWN or a serial. In a path, one character makes it another port's.
 func nearly(hints config.RootDeviceHints, d *disks.Disk) bool {

@@ -124,7 +124,7 @@ func (c *nicChooser) grant(w *wish) {
 // byEvidence fills each slot that exactly one port fits.
 func (c *nicChooser) byEvidence(why string, fits func(facts.NIC, *slot) bool) {
 	for _, s := range slices.Clone(c.open) {
-		found := slices.DeleteFunc(slices.Clone(c.free), func(nic facts.NIC) bool { return !fits(nic, s) })
+		found := where(c.free, func(nic facts.NIC) bool { return fits(nic, s) })
 		if len(found) == 1 {
 			c.assign(s, found[0], why)
 		}
@@ -149,7 +149,7 @@ func (c *nicChooser) byLink() {
 	}
 	first := c.open[0]
 	builtIn := slices.DeleteFunc(slices.Clone(c.free), onUSB)
-	linked := slices.DeleteFunc(slices.Clone(builtIn), func(nic facts.NIC) bool { return !hasLink(nic) })
+	linked := where(builtIn, hasLink)
 	namesake := slices.IndexFunc(c.free, func(nic facts.NIC) bool { return nic.Name == first.link && nic.Link == facts.Down })
 	alike := len(c.open) == 1 || first.bond != "" && !slices.ContainsFunc(c.open, func(s *slot) bool { return s.bond != first.bond })
 	switch {
@@ -200,7 +200,7 @@ func (c *nicChooser) bondMates() (mates []facts.NIC) {
 func onOtherNetworks(ports []facts.NIC) bool {
 	var first []netip.Prefix
 	for _, nic := range ports {
-		own := slices.DeleteFunc(slices.Clone(nic.Addresses), func(a netip.Prefix) bool { return !a.Addr().IsGlobalUnicast() })
+		own := where(nic.Addresses, func(a netip.Prefix) bool { return a.Addr().IsGlobalUnicast() })
 		shared := slices.ContainsFunc(own, func(a netip.Prefix) bool { return slices.ContainsFunc(first, a.Overlaps) })
 		switch {
 		case len(first) == 0:

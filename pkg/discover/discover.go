@@ -210,6 +210,11 @@ func (h *host) result() Host {
 	return out
 }
 
+// where returns a new list of the items to keep.
+func where[T any](list []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !keep(item) })
+}
+
 func summarize(f *facts.File) string {
 	parts := []string{f.Model, f.Architecture}
 	if f.CPUs > 0 {

@@ -88,7 +88,7 @@ func (l *lab) ownerOf(path string, f *facts.File) *host {
 		func(h *host) bool { return h.hasMACOf(f) },
 		func(*host) bool { return true },
 	} {
-		if found := slices.DeleteFunc(slices.Clone(l.hosts), func(h *host) bool { return !fits(h) }); len(found) == 1 {
+		if found := where(l.hosts, fits); len(found) == 1 {
 			return found[0]
 		}
 	}

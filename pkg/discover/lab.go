@@ -56,8 +56,8 @@ var stillToCome = []string{"host-interfaces-missing", "host-no-address", "rendez
 // Obstacles returns the source's errors if it is too broken to discover from, and otherwise nothing.
 // Hosts may lack MACs, disks and addresses, and the cluster anything.
 func Obstacles(src *source.Source) []report.Finding {
-	errs := slices.DeleteFunc(slices.Clone(src.Report.Findings), func(f report.Finding) bool {
-		return f.Severity != report.Error || slices.Contains(stillToCome, f.Rule)
+	errs := where(src.Report.Findings, func(f report.Finding) bool {
+		return f.Severity == report.Error && !slices.Contains(stillToCome, f.Rule)
 	})
 	misread := slices.ContainsFunc(errs, func(f report.Finding) bool { return slices.Contains(misreadings, f.Rule) })
 	if misread || src.Pair == nil || len(src.Pair.Hosts()) == 0 {

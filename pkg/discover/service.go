@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -80,10 +81,7 @@ func (r *run) askService(ctx context.Context, dir string) ([]*agent, error) {
 			r.note("What %s has reported cannot be read: %v.", words.Quote(h.Hostname), err)
 			continue
 		}
-		a := &agent{hostname: inventory.Hostname, facts: inventory.Facts(address.String())}
-		if h.Hostname != "" {
-			a.hostname = h.Hostname
-		}
+		a := &agent{hostname: cmp.Or(h.Hostname, inventory.Hostname), facts: inventory.Facts(address.String())}
 		for _, link := range inventory.Interfaces {
 			a.addresses = append(a.addresses, link.Addresses()...)
 		}
@@ -109,7 +107,7 @@ func (r *run) match(agents []*agent) []*agent {
 		}},
 	} {
 		for _, h := range r.hosts {
-			found := slices.DeleteFunc(slices.Clone(agents), func(a *agent) bool { return h.fresh || !mark.fits(h, a) })
+			found := where(agents, func(a *agent) bool { return !h.fresh && mark.fits(h, a) })
 			if len(found) == 1 {
 				h.adopt(found[0].facts, mark.note)
 				agents = slices.DeleteFunc(agents, func(a *agent) bool { return a == found[0] })
