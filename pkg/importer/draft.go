@@ -98,14 +98,6 @@ func (l list) MarshalJSON() ([]byte, error) {
 	return json.Marshal([]string(l))
 }
 
-func textsOf[T fmt.Stringer](values []T) list {
-	var l list
-	for _, v := range values {
-		l = append(l, v.String())
-	}
-	return l
-}
-
 // byName is written bare if its only entry has no name.
 type byName inventory.Ordered[list]
 

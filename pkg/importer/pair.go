@@ -29,8 +29,6 @@ type pairImport struct {
 
 	// settled holds the networks whose gateway, routes and DHCP a host relies on.
 	settled map[string]bool
-	// raw names the hosts that keep their networkConfig.
-	raw []string
 	// passwords has the file of each.
 	passwords map[string]string
 }
@@ -149,7 +147,9 @@ func (p *pairImport) machineNetworks() {
 		}
 	}
 	if err != nil || !slices.Equal(defaults.Install.Networking.ServiceNetwork, want.ServiceNetwork) {
-		p.ServiceNetworks = textsOf(want.ServiceNetwork)
+		for _, n := range want.ServiceNetwork {
+			p.ServiceNetworks = append(p.ServiceNetworks, n.String())
+		}
 	}
 }
 
@@ -159,9 +159,10 @@ func (p *pairImport) hosts(ctx context.Context) {
 	for i := 0; allDHCP && i < len(p.Networks); i++ {
 		p.Networks[i].Value.DHCP = true
 	}
+	var raw []string
 	for i, in := range listed {
-		h := host{Name: in.Hostname, Settings: inventory.Settings{Role: cmp.Or(in.Role, inventory.AutoRole), RootDevice: rootDevice(hintsOf(in))}}
 		hints := hintsOf(in)
+		h := host{Name: in.Hostname, Settings: inventory.Settings{Role: cmp.Or(in.Role, inventory.AutoRole), RootDevice: rootDevice(hints)}}
 		if hints.WWNWithExtension != in.RootDeviceHints.WWNWithExtension {
 			p.notef("wwnWithExtension became wwn, which is how the agent installer takes it.")
 		}
@@ -178,12 +179,12 @@ func (p *pairImport) hosts(ctx context.Context) {
 		case in.NetworkConfig == nil && !allDHCP:
 			h.Links = inventory.Ordered[inventory.Link]{}
 		case in.NetworkConfig != nil && !p.lift(ctx, &h, in):
-			h.NetworkConfig, p.raw = stateOf(in), append(p.raw, label(in, i))
+			h.NetworkConfig, raw = stateOf(in), append(raw, label(in, i))
 		}
 		p.Hosts = append(p.Hosts, h)
 	}
-	if len(p.raw) > 0 {
-		p.notef("Raw networkConfig is kept for %s, as links would give other keyfiles.", words.Some(p.raw))
+	if len(raw) > 0 {
+		p.notef("Raw networkConfig is kept for %s, as links would give other keyfiles.", words.Some(raw))
 	}
 }
 
