@@ -81,9 +81,7 @@ func (a *ansibleImport) choose(hosts []*ansible.Host) {
 }
 
 func (m machine) findRole() string {
-	own := m
-	own.scopes = []ansible.Vars{m.Own}
-	if role := hostwords.RoleOf(own.one("role")); role != "" {
+	if role := hostwords.RoleOf(m.only(m.Own).one("role")); role != "" {
 		return role
 	}
 	var roles []string
@@ -100,6 +98,12 @@ func (m machine) findRole() string {
 		return config.Master
 	}
 	return cmp.Or(role, cmp.Or(roles...))
+}
+
+// only returns the machine with no other variables than these.
+func (m machine) only(vars ansible.Vars) machine {
+	m.scopes = []ansible.Vars{vars}
+	return m
 }
 
 // find returns the first of the names that the nearest scope has. A dot leads into a mapping.

@@ -117,9 +117,7 @@ func (m machine) subnets(addresses, declared list) list {
 }
 
 func (m machine) host(network string, addresses list) host {
-	own := m
-	own.scopes = []ansible.Vars{m.Own}
-	h := host{Name: cmp.Or(own.one("hostname name"), m.Name), IPs: byName{named(network, addresses)}}
+	h := host{Name: cmp.Or(m.only(m.Own).one("hostname name"), m.Name), IPs: byName{named(network, addresses)}}
 	if hostwords.Addr(h.Name).IsValid() {
 		h.Name = gap("name of " + h.Name)
 	}
@@ -187,7 +185,7 @@ func (m machine) nics() (names, macs list) {
 
 // nic reads an item of interfaces.
 func (m machine) nic(item *yamldoc.Node) (names, macs list) {
-	m.scopes = []ansible.Vars{ansible.VarsOf(item)}
+	m = m.only(ansible.VarsOf(item))
 	return m.values("name"), m.values(hostwords.MAC + " macAddress")
 }
 
