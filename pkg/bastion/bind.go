@@ -18,18 +18,18 @@ import (
 // reverse zones. The zone files are named relative to named's directory option.
 func Bind(pair *config.Pair, opts Options) (*Output, error) {
 	z := &zones{named: map[netip.Addr]bool{}}
-	s, out, err := z.addCluster(pair, opts)
+	out, err := z.addCluster(pair, opts)
 	if err != nil {
 		return nil, err
 	}
-	out.Files = z.files(s.Domain, opts.Serial)
+	out.Files = z.files(z.domain, opts.Serial)
 	return out, nil
 }
 
-func (z *zones) addCluster(pair *config.Pair, opts Options) (*site.Site, *Output, error) {
+func (z *zones) addCluster(pair *config.Pair, opts Options) (*Output, error) {
 	s, out, err := prepareDNS(pair, opts)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	z.domain = s.Domain
 	for _, r := range s.Records() {
@@ -52,7 +52,7 @@ func (z *zones) addCluster(pair *config.Pair, opts Options) (*site.Site, *Output
 	if len(s.LeaseSubnets()) > 0 {
 		out.Notes = append(out.Notes, "BIND serves no DHCP; `okdiso bastion dnsmasq` lists the reservations that your DHCP server needs")
 	}
-	return s, out, nil
+	return out, nil
 }
 
 func (z *zones) files(title string, serial uint32) []File {

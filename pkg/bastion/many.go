@@ -81,7 +81,7 @@ func checkBootURLs(pairs []*config.Pair) error {
 func BindAll(pairs []*config.Pair, opts Options) (*Output, error) {
 	out, z := &Output{}, &zones{named: map[netip.Addr]bool{}}
 	for _, pair := range pairs {
-		_, one, err := z.addCluster(pair, opts)
+		one, err := z.addCluster(pair, opts)
 		if err := blame(pair, one, err, out); err != nil {
 			return nil, err
 		}
