@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/okdiso/okdiso/pkg/config"
@@ -51,12 +52,7 @@ func (b *builder) advice() (notes []string) {
 }
 
 func hasStaticNetwork(pair *config.Pair) bool {
-	for _, host := range pair.Hosts() {
-		if len(host.Addresses()) > 0 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(pair.Hosts(), func(host config.Host) bool { return len(host.Addresses()) > 0 })
 }
 
 func bootOnlySettings(pair *config.Pair) (settings []string) {

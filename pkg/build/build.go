@@ -299,10 +299,7 @@ func (b *builder) stageCluster(kubeconfig, password, state []byte) error {
 	for _, file := range b.rendered {
 		errs = append(errs, b.out.Write(path.Join(configDir, file.Name), file.Data))
 	}
-	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
-		return errs[i]
-	}
-	return nil
+	return cmp.Or(errs...)
 }
 
 func (b *builder) result(record *folder.Record) *Result {

@@ -11,16 +11,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/okdiso/okdiso/pkg/internal/text/lazy"
 	"github.com/okdiso/okdiso/pkg/internal/text/secret"
 	"github.com/okdiso/okdiso/pkg/internal/text/words"
 )
 
-var encryptedValue = lazy.Regexp(`ENC\[AES256_GCM,data:`)
-
 // Encrypted reports whether data is a file that sops wrote, in any of its formats. Each has an encrypted checksum.
 func Encrypted(data []byte) bool {
-	return encryptedValue().Match(data) && bytes.Contains(data, []byte("sops"))
+	return bytes.Contains(data, []byte("ENC[AES256_GCM,data:")) && bytes.Contains(data, []byte("sops"))
 }
 
 // Runner runs sops once for a file, since a run may ask a key service or wait for a touch. It is safe for concurrent use.

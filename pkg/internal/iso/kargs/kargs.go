@@ -8,6 +8,7 @@ package kargs
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -70,11 +71,6 @@ func Append(line string, args ...string) (string, error) {
 
 // Remove drops every argument with the given key from a command line.
 func Remove(line, key string) string {
-	var kept []string
-	for _, arg := range strings.Fields(line) {
-		if k, _, _ := strings.Cut(arg, "="); k != key {
-			kept = append(kept, arg)
-		}
-	}
-	return strings.Join(kept, " ")
+	hasKey := func(arg string) bool { return arg == key || strings.HasPrefix(arg, key+"=") }
+	return strings.Join(slices.DeleteFunc(strings.Fields(line), hasKey), " ")
 }
