@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -68,15 +69,13 @@ func Open(ctx context.Context, dir string, waiting func()) (_ *Folder, err error
 }
 
 func (f *Folder) acquire(ctx context.Context, waiting func()) error {
-	for told := false; ; {
+	tell := sync.OnceFunc(waiting)
+	for {
 		locked, err := f.tryLock()
 		if locked || err != nil {
 			return err
 		}
-		if !told {
-			waiting()
-			told = true
-		}
+		tell()
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -178,17 +177,15 @@ func (f *Folder) Current(ctx context.Context, slot Slot, digest string) *Record 
 // Record returns the slot's record, or nil.
 func (f *Folder) Record(slot Slot) *Record { return f.records[slot] }
 
-// Claim fails if writing these names would replace something that the slot's
+// Claim fails if writing this name would replace something that the slot's
 // earlier build did not write.
-func (f *Folder) Claim(slot Slot, names ...string) error {
-	for _, name := range names {
-		if durable.Exists(f.path(name)) && !f.records[slot].has(name) {
-			return f.foreign(name)
-		}
-		for parent := filepath.Dir(name); parent != "."; parent = filepath.Dir(parent) {
-			if info, err := os.Stat(f.path(parent)); durable.Exists(f.path(parent)) && (err != nil || !info.IsDir()) {
-				return f.foreign(parent)
-			}
+func (f *Folder) Claim(slot Slot, name string) error {
+	if durable.Exists(f.path(name)) && !f.records[slot].has(name) {
+		return f.foreign(name)
+	}
+	for parent := filepath.Dir(name); parent != "."; parent = filepath.Dir(parent) {
+		if info, err := os.Stat(f.path(parent)); durable.Exists(f.path(parent)) && (err != nil || !info.IsDir()) {
+			return f.foreign(parent)
 		}
 	}
 	return nil
@@ -200,9 +197,9 @@ func (f *Folder) foreign(name string) error {
 
 // Replaces reports whether a new build in the slot would move or remove path.
 func (f *Folder) Replaces(slot Slot, path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && slices.ContainsFunc(f.records[slot].files(), func(file File) bool {
-		ours, err := os.Stat(f.path(file.Name))
-		return err == nil && os.SameFile(info, ours)
-	})
+	var ours []string
+	for _, file := range f.records[slot].files() {
+		ours = append(ours, f.path(file.Name))
+	}
+	return durable.IsAmong(path, ours)
 }
