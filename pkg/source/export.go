@@ -38,8 +38,11 @@ func (s *Source) Export(dir string, force bool) ([]string, error) {
 		delete(earlier, f.Name)
 	}
 
-	if err := s.hideFromGit(dir); err != nil {
-		return nil, err
+	// What was encrypted for git must not reach it in plain text.
+	if s.opts.sops.Ran() {
+		if err := folder.IgnorePair(dir); err != nil {
+			return nil, err
+		}
 	}
 	var written []string
 	for _, f := range files {
@@ -62,25 +65,12 @@ func (s *Source) Export(dir string, force bool) ([]string, error) {
 	return written, durable.WriteAll(filepath.Join(dir, exportRecord), record.Bytes(), 0o600)
 }
 
-// hideFromGit keeps what was encrypted for git from reaching it in plain text. A folder's own rules stay.
-func (s *Source) hideFromGit(dir string) error {
-	path := filepath.Join(dir, ".gitignore")
-	if _, err := os.Lstat(path); err == nil || !s.opts.sops.Ran() {
-		return nil
-	}
-	rules := slices.Concat([]string{"/.gitignore", "/" + exportRecord}, secretRules)
-	return durable.WriteAll(path, []byte(strings.Join(rules, "\n")+"\n"), 0o600)
-}
-
-// secretRules cover the pair, and what openshift-install makes of it.
-var secretRules = []string{"/" + config.InstallFile, "/" + config.AgentFile, "/" + config.ManifestsDir, "/auth", "/*.iso", "/.openshift_install*"}
-
 // MissingIgnoreRules returns the lines that the .gitignore in dir lacks to keep what sops has decrypted out of git.
 func (s *Source) MissingIgnoreRules(dir string) []string {
 	if !s.opts.sops.Ran() {
 		return nil
 	}
-	return folder.NotIgnored(dir, secretRules)
+	return folder.NotIgnored(dir, folder.PairRules)
 }
 
 func (s *Source) mayReplace(path string, data []byte, earlierSum string, force bool) error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/okdiso/okdiso/pkg/internal/files/durable"
 	"github.com/okdiso/okdiso/pkg/internal/text/textfile"
 )
 
@@ -23,6 +24,33 @@ const ignoreRules = `# The media and credentials here give full control of the c
 /history/
 /rendezvousIP
 `
+
+// PairRules cover a rendered pair, and what openshift-install makes of it.
+var PairRules = []string{"/install-config.yaml", "/agent-config.yaml", "/openshift", "/auth", "/*.iso", "/.openshift_install*"}
+
+var renderRules = slices.Concat([]string{"/" + ignoreName, "/.okdiso-rendered"}, PairRules)
+
+// IgnorePair keeps a rendered pair in dir out of git, unless the folder has rules of the user's own.
+func IgnorePair(dir string) error {
+	if path := filepath.Join(dir, ignoreName); !durable.Exists(path) {
+		return durable.WriteAll(path, []byte(strings.Join(renderRules, "\n")+"\n"), 0o600)
+	}
+	return extendIgnore(dir, renderRules)
+}
+
+// extendIgnore adds rules to a .gitignore that holds only okdiso's, as when a folder gets both a render and a build.
+func extendIgnore(dir string, rules []string) error {
+	path := filepath.Join(dir, ignoreName)
+	data, _ := textfile.Read(path) // one that cannot be read is not okdiso's
+	lines := strings.Split(string(data), "\n")
+	ours := slices.Concat(strings.Split(ignoreRules, "\n"), renderRules)
+	foreign := slices.ContainsFunc(lines, func(line string) bool { return !slices.Contains(ours, line) })
+	missing := NotIgnored(dir, rules)
+	if foreign || !slices.Contains(lines, "/"+ignoreName) || len(missing) == 0 {
+		return nil
+	}
+	return durable.WriteAll(path, []byte(strings.TrimSpace(string(data))+"\n"+strings.Join(missing, "\n")+"\n"), 0o600)
+}
 
 // MissingIgnoreRules returns the rules for secrets that the folder's .gitignore
 // lacks, as when it is the user's own.
