@@ -19,6 +19,8 @@ var (
 	// An inventory may inherit its apiVersion. One that lacks or misspells it must not pass unseen either.
 	identityMark = lazy.Regexp(`(?m)^(baseDomain:|extends:\s*\S+\.ya?ml\b)`)
 	clusterMark  = lazy.Regexp(`(?m)^(hosts|hostsFile|fleet):`)
+	// Under the usual name, okdiso's own keys will do, as the line with extends may be the broken one.
+	ownKeyMark = lazy.Regexp(`(?m)^hostsFile:|^fleet:.*\.(csv|tsv|xlsx)|[\s{](macs|rootDevice):`)
 )
 
 // Find returns the sources at or below path, in a stable order. It passes over
@@ -116,5 +118,6 @@ func isInventory(path string) bool {
 		// Load then says why it cannot be read, if the name suggests that it matters.
 		return filepath.Base(path) == InventoryFile
 	}
-	return inventoryMark().Match(data) || identityMark().Match(data) && clusterMark().Match(data)
+	identified := identityMark().Match(data) || filepath.Base(path) == InventoryFile && ownKeyMark().Match(data)
+	return inventoryMark().Match(data) || identified && clusterMark().Match(data)
 }
