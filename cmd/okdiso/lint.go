@@ -43,7 +43,11 @@ The exit code is 1 if there is an error, or with --strict a warning.`,
 			if err != nil {
 				return err
 			}
-			if err := out.print(cmd, rep); err != nil {
+			err = out.print(cmd, rep)
+			if rep.AssumedRelease != "" {
+				suggest(cmd, "A pair names no release, so %s was assumed. For another, pass --release.", rep.AssumedRelease)
+			}
+			if err != nil {
 				if len(rep.Findings) > 0 {
 					suggest(cmd, "For more on a rule, run: okdiso explain %s", rep.Findings[0].Rule)
 				}

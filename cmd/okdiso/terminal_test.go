@@ -158,3 +158,13 @@ func TestAFlagHasOneFormEverywhere(t *testing.T) {
 		})
 	})
 }
+
+func TestLintNamesTheReleaseThatItAssumes(t *testing.T) {
+	pair := t.TempDir()
+	onScreen(t, 160, "render ../../examples/compact -o "+pair)
+	for line, want := range map[string]bool{pair: true, pair + " --release 4.21": false, "../../examples/compact": false} {
+		if got := onScreen(t, 160, "lint "+line); strings.Contains(got, "so 5.0 was assumed") != want {
+			t.Errorf("lint %s gives\n%s", line, got)
+		}
+	}
+}

@@ -71,6 +71,9 @@ func newRun(src *source.Source, opts Options) *run {
 	if src.Pair != nil {
 		r.cluster = newCluster(r, src)
 		r.cluster.offerMACs(r.report.Findings)
+		if src.Inventory == nil && !src.Built && src.Pair.Extras.Release == "" {
+			r.report.AssumedRelease = r.cluster.Release.Line.String()
+		}
 	}
 	return r
 }

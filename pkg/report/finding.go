@@ -61,6 +61,8 @@ type Report struct {
 	Skipped []Finding `json:"skipped,omitempty"`
 	// Sources names what was checked.
 	Sources []string `json:"-"`
+	// AssumedRelease is the version that a pair was checked against for want of its own, if any was.
+	AssumedRelease string `json:"-"`
 }
 
 // Add appends another report.
@@ -68,6 +70,7 @@ func (r *Report) Add(other Report) {
 	r.Findings = append(r.Findings, other.Findings...)
 	r.Skipped = append(r.Skipped, other.Skipped...)
 	r.Sources = append(r.Sources, other.Sources...)
+	r.AssumedRelease = cmp.Or(r.AssumedRelease, other.AssumedRelease)
 }
 
 // Count returns the number of findings of one severity.
