@@ -28,29 +28,32 @@ func BenchmarkFleet(b *testing.B) {
 		rows += row
 	}
 	write("fleet", rows)
-	build := func(args ...string) (took time.Duration, peakKiB int64) {
+	build := func(args ...string) (time.Duration, *os.ProcessState) {
 		cmd := command(b, dir, bin, append([]string{"build", "--media", "config", "--cache-dir", "cache"}, args...)...)
 		start := time.Now()
 		if out, err := cmd.CombinedOutput(); err != nil {
 			b.Fatalf("%v\n%s", err, out)
 		}
-		return time.Since(start), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+		return time.Since(start), cmd.ProcessState
 	}
-	var together, again, singly time.Duration
+	var together, again, singly, busy time.Duration
 	var peak int64
 	for round := 0; b.Loop(); round++ {
 		out := fmt.Sprint("out-", round)
-		took, used := build("fleet.yaml", "-o", out)
-		together, peak = together+took, max(peak, used)
+		took, ended := build("fleet.yaml", "-o", out)
+		together, peak = together+took, max(peak, ended.SysUsage().(*syscall.Rusage).Maxrss)
 		took, _ = build("fleet.yaml", "-o", out)
 		again += took
 		for i := range clusters {
-			took, _ = build(fmt.Sprint("site-", i, ".yaml"), "-o", out+"-singly")
+			took, ended = build(fmt.Sprint("site-", i, ".yaml"), "-o", out+"-singly")
 			singly += took
+			busy += ended.UserTime() + ended.SystemTime()
 		}
 	}
 	b.ReportMetric(float64(together.Nanoseconds())/float64(b.N), "ns/op")
 	b.ReportMetric(together.Seconds()/singly.Seconds(), "x-single-builds")
+	// The same work on all cores cannot take less than this, over their number, times the single builds.
+	b.ReportMetric(busy.Seconds()/singly.Seconds(), "cores-per-single-build")
 	b.ReportMetric(again.Seconds()/float64(b.N), "unchanged-s/op")
 	b.ReportMetric(float64(peak>>10), "peak-MiB")
 }
