@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,15 +43,11 @@ func (t target) load(opts source.Options) ([]*source.Source, error) {
 
 // find returns the sources that the paths name, and the templates that it passed over.
 func find(ctx context.Context, paths []string, stdin io.Reader) (all []target, skipped []report.Finding, err error) {
-	if stdin != nil && slices.Contains(paths, "-") {
-		piped, err := readPiped(ctx, stdin)
-		if err != nil {
-			return nil, nil, err
-		}
-		all = append(all, target{piped.Name, []config.File{piped}})
-		paths = slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return p == "-" })
+	piped, paths, err := readPipes(ctx, paths, stdin)
+	if err != nil {
+		return nil, nil, err
 	}
-	groups, paths, err := source.Group(paths)
+	groups, paths, err := source.GroupWith(piped, paths)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -83,13 +81,39 @@ func howToLint(files []string) string {
 	return "a template: name it, as in okdiso lint --allow-placeholders " + strings.Join(files, " ") + ", or pipe what it renders to okdiso lint -"
 }
 
+// readPipes reads what can be read only once, as it may be half of a pair. It also returns the other paths.
+func readPipes(ctx context.Context, paths []string, stdin io.Reader) (piped []config.File, rest []string, err error) {
+	seen := map[string]bool{}
+	for _, path := range paths {
+		if seen[path] {
+			continue
+		}
+		seen[path] = true
+		var f config.File
+		switch info, statErr := os.Stat(path); {
+		case path == "-" && stdin != nil:
+			f, err = readPiped(ctx, source.Stdin, func() ([]byte, error) { return io.ReadAll(io.LimitReader(stdin, textfile.MaxSize+1)) })
+		case len(paths) == 2 && statErr == nil && info.Mode()&fs.ModeNamedPipe != 0:
+			f, err = readPiped(ctx, path, func() ([]byte, error) { return textfile.Read(path) })
+		default:
+			rest = append(rest, path)
+			continue
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		piped = append(piped, f)
+	}
+	return piped, rest, nil
+}
+
 // readPiped does not let a pipe that stays open hold up Ctrl-C.
-func readPiped(ctx context.Context, stdin io.Reader) (config.File, error) {
-	piped := config.File{Name: source.Stdin}
+func readPiped(ctx context.Context, name string, read func() ([]byte, error)) (config.File, error) {
+	piped := config.File{Name: name}
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		piped.Data, err = io.ReadAll(io.LimitReader(stdin, textfile.MaxSize+1))
+		piped.Data, err = read()
 		done <- err
 	}()
 	select {
@@ -98,9 +122,9 @@ func readPiped(ctx context.Context, stdin io.Reader) (config.File, error) {
 	case err := <-done:
 		switch {
 		case len(piped.Data) > textfile.MaxSize:
-			err = fmt.Errorf("%s is %w", source.Stdin, textfile.ErrTooLarge)
+			err = fmt.Errorf("%s is %w", name, textfile.ErrTooLarge)
 		case err == nil && len(piped.Data) == 0:
-			err = errors.New(source.Stdin + " is empty: check the command before the pipe")
+			err = errors.New(name + " is empty: check the command before the pipe")
 		}
 		return piped, err
 	}

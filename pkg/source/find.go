@@ -19,6 +19,8 @@ var (
 	// An inventory may inherit its apiVersion. One that lacks or misspells it must not pass unseen either.
 	identityMark = lazy.Regexp(`(?m)^(baseDomain:|extends:\s*\S+\.ya?ml\b)`)
 	clusterMark  = lazy.Regexp(`(?m)^(hosts|hostsFile|fleet):`)
+	extendsMark  = lazy.Regexp(`(?m)^extends:\s*["']?([^\s"']+\.ya?ml)\b`)
+	nameMark     = lazy.Regexp(`(?m)^name:`)
 	// Under the usual name, okdiso's own keys will do, as the line with extends may be the broken one.
 	ownKeyMark = lazy.Regexp(`(?m)^hostsFile:|^fleet:.*\.(csv|tsv|xlsx)|[\s{](macs|rootDevice):`)
 )
@@ -49,13 +51,17 @@ func Search(path string) (found []string, templates [][]string, err error) {
 		case err != nil:
 			return err
 		case !d.IsDir():
+			if !mayDescribeCluster(p) {
+				return nil
+			}
 			if config.IsManifest(p) && !isPairFile(d.Name()) && isInventory(p) {
 				found = append(found, p)
 			} else if files := unreadPairAt(p); files != nil {
 				templates = append(templates, files)
 			}
-		case p != root && (strings.HasPrefix(d.Name(), ".") || d.Name() == "node_modules" || isOutput(p)):
+		case p != root && (strings.HasPrefix(d.Name(), ".") || d.Name() == "node_modules" || isBuilds(p, root)):
 			return fs.SkipDir
+		case p != root && isOutput(p) && durable.Exists(filepath.Join(p, exportRecord)):
 		case holdsPair(p):
 			found = append(found, pairPath(p))
 		}
@@ -65,7 +71,17 @@ func Search(path string) (found []string, templates [][]string, err error) {
 	return found, templates, err
 }
 
-var templateName = lazy.Regexp(`\.(j2|jinja2?|tmpl|tpl|tftpl|template)(\.ya?ml)?$`)
+// mayDescribeCluster spares a repository's many other manifests the patterns, which are slow.
+func mayDescribeCluster(path string) bool {
+	if !config.IsManifest(path) || IsTemplate(path) || filepath.Base(path) == InventoryFile {
+		return true
+	}
+	data := textfile.Normalize(readRegular(path))
+	holdsWord := func(word string) bool { return bytes.Contains(data, []byte(word)) }
+	return slices.ContainsFunc([]string{"okdiso/", "baseDomain", "extends", "AgentConfig"}, holdsWord)
+}
+
+var templateName = lazy.Regexp(`\.(j2|jinja2?|tmpl|tpl|tftpl|template|envsubst)(\.ya?ml)?$`)
 
 // IsTemplate reports whether a file's name says that it is a template.
 func IsTemplate(path string) bool { return templateName().MatchString(path) }
@@ -74,13 +90,16 @@ func IsTemplate(path string) bool { return templateName().MatchString(path) }
 func unreadPairAt(path string) []string {
 	dir, name := filepath.Split(path)
 	ownInstall, ownAgent := filepath.Join(dir, config.InstallFile), filepath.Join(dir, config.AgentFile)
-	renamed := config.IsManifest(path) && strings.Contains(name, "install") && !isPairFile(name)
-	if !IsTemplate(path) && !renamed {
+	if !IsTemplate(path) && !config.IsManifest(path) || isPairFile(name) {
 		return nil
 	}
 	_, has := peek(path)
 	agent := partner(path)
 	switch {
+	case has.install && has.agent:
+		return []string{path}
+	case !IsTemplate(path) && !strings.Contains(strings.ToLower(name), "install"):
+		return nil
 	case has.install && agent != path && durable.Exists(agent):
 		return []string{path, agent}
 	case has.install && !has.agent && durable.Exists(ownAgent) && !durable.Exists(ownInstall):
@@ -108,16 +127,44 @@ func isOutput(dir string) bool {
 	return durable.Exists(filepath.Join(dir, "rendezvousIP")) && holdsPair(filepath.Join(dir, "config"))
 }
 
+// isBuilds holds for the folders that a build below root has written. A source may lie beside them.
+func isBuilds(dir, root string) bool {
+	parent := filepath.Dir(dir)
+	return slices.Contains([]string{"config", "history"}, filepath.Base(dir)) && parent != filepath.Clean(root) && isOutput(parent)
+}
+
 func isInventory(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return false
 	}
 	data, err := textfile.Read(path)
 	data = textfile.Normalize(data)
-	if err != nil || bytes.IndexByte(data, 0) >= 0 {
+	if err != nil || len(bytes.TrimSpace(data)) == 0 || bytes.IndexByte(data, 0) >= 0 {
 		// Load then says why it cannot be read, if the name suggests that it matters.
 		return filepath.Base(path) == InventoryFile
 	}
+	if holds(data) == (contents{install: true, agent: true}) {
+		return false
+	}
+	if nameMark().Match(data) && inheritsHosts(path, data) {
+		return true
+	}
 	identified := identityMark().Match(data) || filepath.Base(path) == InventoryFile && ownKeyMark().Match(data)
 	return inventoryMark().Match(data) || identified && clusterMark().Match(data)
+}
+
+// inheritsHosts follows extends to an inventory with hosts. It goes by marks, so that a mistake on the way hides no cluster.
+func inheritsHosts(path string, data []byte) bool {
+	const deepest = 16
+	ours, hosts := false, false
+	for range deepest {
+		base := extendsMark().FindSubmatch(data)
+		if base == nil {
+			break
+		}
+		path = textfile.Beside(path, string(base[1]))
+		data = textfile.Normalize(readRegular(path))
+		ours, hosts = ours || inventoryMark().Match(data), hosts || clusterMark().Match(data)
+	}
+	return ours && hosts
 }

@@ -14,7 +14,22 @@ import (
 // Group picks out the files that hold a pair's documents under names of their own,
 // and puts each install-config with its agent-config, for LoadTexts. rest is for Find.
 func Group(paths []string) (groups [][]config.File, rest []string, err error) {
+	return GroupWith(nil, paths)
+}
+
+// GroupWith is Group with further files, which have been read from pipes. Each of those is in a group.
+func GroupWith(piped []config.File, paths []string) (groups [][]config.File, rest []string, err error) {
 	var installs, agents []config.File
+	for _, f := range piped {
+		switch holds(f.Data) {
+		case contents{install: true}:
+			installs = append(installs, f)
+		case contents{agent: true}:
+			agents = append(agents, f)
+		default:
+			groups = append(groups, []config.File{f})
+		}
+	}
 	for _, path := range paths {
 		f, has := peek(path)
 		switch {
@@ -56,13 +71,18 @@ func Group(paths []string) (groups [][]config.File, rest []string, err error) {
 	return groups, rest, nil
 }
 
-// peek leaves a pipe unread, and a file that cannot be read for Load to report.
 func peek(path string) (config.File, contents) {
+	data := readRegular(path)
+	return config.File{Name: path, Data: data}, holds(data)
+}
+
+// readRegular leaves a pipe unread, and a file that cannot be read for Load to report.
+func readRegular(path string) []byte {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return config.File{}, contents{}
+		return nil
 	}
 	data, _ := textfile.Read(path)
-	return config.File{Name: path, Data: data}, holds(data)
+	return data
 }
 
 // partner is the name of an install-config's agent-config, if the two are named alike.

@@ -94,7 +94,7 @@ func diagnose(line string) (rule, message, fix string) {
 	return "", "", ""
 }
 
-const fixTemplate = "Write the value itself, or run the file through its template tool first. lint --allow-placeholders takes a template that has no loops or conditions."
+const fixTemplate = "Write the value itself, or run the file through its template tool first. lint --allow-placeholders takes a template without loops or conditions, in which each expression stands for one value."
 
 var placeholder = lazy.Regexp(`\{\{.*\}\}|\{%.*%\}|\$\(.*\)|\$\{.*\}|^\$[A-Za-z_]\w*|^<[A-Za-z][^<>]*>$`)
 
