@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -41,7 +42,8 @@ func (l *loader) expandMirrors(root *yamldoc.Node) (*yamldoc.Node, []Include) {
 		list.Items = append(list.Items, liveMirrors(resources)...)
 		includes = append(includes, Include{File: item.Get("from").Text, Files: l.installable(resources)})
 	}
-	if sound && len(list.Items) == 0 {
+	patched := cmp.Or(root.Get("installConfig", "imageDigestSources"), root.Get("installConfig", "imageContentSources")) != nil
+	if sound && len(list.Items) == 0 && !patched {
 		l.warnAt(given.Origin(), "mirror-misses-release", "the folder has no mirror by digest, and the live system uses no other",
 			"Have oc-mirror copy the release too, or add its mirrors as items of their own.")
 	}

@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"path"
 	"reflect"
@@ -34,26 +35,30 @@ func (p *Patch) Apply(ic *config.InstallConfig, origins *report.Origins) []repor
 	if p == nil {
 		return nil
 	}
-	findings := p.overruled(p.filled, config.InstallPath, origins)
+	data, _ := json.Marshal(ic) // without it, no two values count as equal
+	findings := p.overruled(p.filled, yamldoc.Parse("", data, yamldoc.AsTyped).Root, config.InstallPath, origins)
 	return append(findings, ic.Patch(p.filled, patchAt, origins)...)
 }
 
-// overruled reports the keys that an inherited patch replaces. Everywhere else, the file that extends wins.
-func (p *Patch) overruled(n *yamldoc.Node, at report.Path, origins *report.Origins) (findings []report.Finding) {
+// overruled reports the keys whose value, was, an inherited patch replaces. Everywhere else, the file that extends wins.
+func (p *Patch) overruled(n, was *yamldoc.Node, at report.Path, origins *report.Origins) (findings []report.Finding) {
 	if n.Kind == yamldoc.Map {
 		for _, e := range n.Entries {
-			findings = append(findings, p.overruled(e.Value, at.Key(e.Name), origins)...)
+			findings = append(findings, p.overruled(e.Value, was.Get(e.Name), at.Key(e.Name), origins)...)
 		}
 		return findings
 	}
-	own := origins.Of(at)
-	// The pools only follow from the hosts. A fleet's table is not among the files, and so is the nearest.
-	derived := origins.Resolve(at).Within(Path.Key("hosts"))
-	if !own.Exact || derived || slices.Index(p.files, own.File) >= slices.Index(p.files, n.File.Name) {
+	own, key := origins.Of(at), origins.Resolve(at)
+	// Pools and machine networks only follow from keys that say much else.
+	derived := key.Within(Path.Key("hosts")) || key.Within(Path.Key("networks"))
+	// A fleet's table is not among the files, and so is the nearest.
+	nearer := slices.Index(p.files, own.File) < slices.Index(p.files, n.File.Name)
+	sameText := func(a, b *yamldoc.Node) bool { return a.Kind == yamldoc.Scalar && a.Text == b.Text }
+	if !own.Exact || derived || !nearer || slices.EqualFunc(n.AsList(), was.AsList(), sameText) {
 		return nil
 	}
 	message := fmt.Sprintf("this is not used, as installConfig sets the same field at %s:%d", n.File.Name, n.Line)
-	return []report.Finding{own.Finding("setting-overruled", report.Warning, message, "Set it under installConfig here too, or take it out of that one.")}
+	return []report.Finding{own.Finding("setting-overruled", report.Warning, message, "Take the field out of that installConfig, or override it in an installConfig of this cluster's.")}
 }
 
 func (l *loader) decodePatch(d *yamldoc.Decoder, n *yamldoc.Node, v reflect.Value) {

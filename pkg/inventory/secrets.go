@@ -79,9 +79,8 @@ func (l *loader) fill(d *yamldoc.Decoder, n *yamldoc.Node, t *Text) {
 			return
 		case t.SOPS != "":
 			encrypted := yamldoc.Parse(path, data, yamldoc.AsTyped).Root
-			if sopsNumber().MatchString(valueAt(encrypted, t.Key).TextAt()) && !d.Path().Within(patchAt) {
-				l.warnAt(n.Entries[0].Origin(), "yaml-scalar-coerced", fmt.Sprintf("%s is a number in %s, and sops may have changed its digits", d.Key(), source),
-					"Check it with `sops edit`, and put it in quotes there.")
+			if t.Key != "" && !d.Path().Within(patchAt) && !l.checkKept(d, n, valueAt(encrypted, t.Key), source) {
+				return
 			}
 			t.Value, err = l.decrypt(path, data, encrypted, t.Key)
 			if wrong, ok := errors.AsType[referenceError](err); ok {
@@ -109,8 +108,22 @@ func (l *loader) fill(d *yamldoc.Decoder, n *yamldoc.Node, t *Text) {
 	l.missing = append(l.missing, missingSecret{d.Path(), at.Finding(RuleSecretUnavailable, "", message, fix), failed})
 }
 
-// sopsNumber matches the end of an encrypted value that had no quotes, as 007123, which comes back as 3667.
-var sopsNumber = lazy.Regexp(`,type:(int|float)\]$`)
+// notText matches the end of an encrypted value that sops took for another type, as 007123, which comes back as 3667.
+var notText = lazy.Regexp(`,type:(int|float|bool|time)\]$`)
+
+// checkKept reports whether a value, still encrypted, can be the text that n refers to. value may be nil.
+func (l *loader) checkKept(d *yamldoc.Decoder, n, value *yamldoc.Node, source string) bool {
+	switch {
+	case value == nil:
+	case value.Kind == yamldoc.List, value.Kind == yamldoc.Map && len(value.Entries) == 0:
+		d.Fail(n, fmt.Sprintf("%s is a list or an empty mapping in %s", d.Key(), source), "Name one value. An item of a list has its number, as in key: pins.0.")
+		return false
+	case notText().MatchString(value.Text):
+		l.warnAt(n.Entries[0].Origin(), "yaml-scalar-coerced", fmt.Sprintf("%s has no quotes in %s, and sops may have rewritten it as a number, flag or date", d.Key(), source),
+			"Check it with `sops edit`, and put it in quotes there.")
+	}
+	return true
+}
 
 // referenceError is a mistake in the inventory, which no key would mend.
 type referenceError struct{ problem, fix string }

@@ -148,8 +148,11 @@ func (t *hostTable) addColumn(c column) bool {
 	case rank == firstRank:
 		message := fmt.Sprintf("the columns %s (%s) and %s (%s) mean the same",
 			words.Quote(first.header), t.header.Name(first.index), words.Quote(c.header), t.header.Name(c.index))
-		t.errorAt(t.file.At(t.header.Line, c.index+1), ruleInvalid, message,
-			"Rename or remove one, or map it to ignore in hostsFile's columns. For several NICs or networks, write mac.LINK and ip.NETWORK.")
+		fix := "Rename or remove one, or map it to ignore in hostsFile's columns."
+		if first.header == c.header {
+			fix = "Rename or remove one."
+		}
+		t.errorAt(t.file.At(t.header.Line, c.index+1), ruleInvalid, message, fix+" For several NICs or networks, write mac.LINK and ip.NETWORK.")
 		return false
 	}
 	return true

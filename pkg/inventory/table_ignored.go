@@ -33,6 +33,9 @@ func (t *hostTable) warnOfIgnored(rows []tableRow) {
 		what, target := c.likeness(rows)
 		fix := c.nearMiss()
 		switch inFleet := t.sheet != nil; {
+		case !inFleet && hostwords.Fold(c.header) == clusterColumn && !all(c.cells, func(cell string) bool { return cell == c.cells[0] }):
+			message += ", so all its rows become hosts of this one cluster"
+			fix = "For a cluster of each name, write fleet in place of hostsFile. To leave it out, " + t.mappingFix(c.header, string(leftOut)) + "."
 		case inFleet && len(c.cells) > 0 && hostwords.Fold(c.header) == "platform":
 			message += ", as no cell says baremetal or none"
 			fix = "Write one of those for each cluster. To leave it out, " + t.mappingFix(c.header, string(leftOut)) + "."

@@ -70,6 +70,11 @@ var hostTables = []struct{ name, text, want string }{
 	{"no header", "m,master", "hosts:1:1 error inventory-invalid: the table has no header: no row names a name column and one more that okdiso knows"},
 	{"no hosts", tableStart, "hosts:1:1 error inventory-invalid: the table has a header, but no hosts"},
 	{"a near miss", tableStart + "seriall,rack,bmc mac" + tableRow1, `hosts:1:5 warning table-column-unknown: the column "seriall" (E1) is ignored`},
+	{
+		"rows of two clusters", tableStart + "Cluster" + tableRow1 + "lab\nn,master,52:54:00:00:00:02,10.0.0.8,prod",
+		`hosts:1:5 warning table-column-unknown: the column "Cluster" (E1) is ignored, so all its rows become hosts of this one cluster`,
+	},
+	{"rows of one cluster", tableStart + "Cluster" + tableRow1 + "lab", tableHost},
 	{"a chassis serial", tableStart + "Serial number" + tableRow1, `hosts:1:5 warning table-column-unknown: the column "Serial number" (E1) is ignored`},
 	{"a column twice", tableStart + "MAC address" + tableRow1, `hosts:1:5 error inventory-invalid: the columns "mac" (C1) and "MAC address" (E1) mean the same`},
 	{"a bad MAC", "name,mac,ip,bmc_pass\n\nm,52:54,10.0.0.9,pw", `hosts:3:2 error mac-invalid: mac (B3) "52:54" is not a MAC address`},

@@ -9,6 +9,8 @@ import (
 
 	"github.com/okdiso/okdiso/pkg/config"
 	"github.com/okdiso/okdiso/pkg/internal/text/words"
+	"github.com/okdiso/okdiso/pkg/inventory"
+	"github.com/okdiso/okdiso/pkg/report"
 )
 
 // These rules compare the extra manifests with the rest of the source.
@@ -110,22 +112,45 @@ const noIPv6 = "ipv6.disable=1"
 
 func checkIPv6Kept(c *cluster) {
 	const takesItOut = noIPv6 + " takes IPv6 out of the kernel, and %s needs it"
-	usesIPv6 := hasFamily(c.MachineNetworks, true)
-	if i := slices.Index(c.Pair.Extras.KernelArguments, noIPv6); i >= 0 && usesIPv6 {
-		c.add(extras.Key("kernelArguments").Index(i), takesItOut, "the machine network")
+	disables := func(item string) bool { return slices.Contains(strings.Fields(item), noIPv6) }
+	usesIPv6, needer := hasFamily(c.MachineNetworks, true), "the machine network"
+	if i := slices.IndexFunc(c.Pair.Extras.KernelArguments, disables); i >= 0 && usesIPv6 {
+		c.add(extras.Key("kernelArguments").Index(i), takesItOut, needer)
 	}
-	for _, m := range c.manifestsOf("MachineConfig") {
+	if !usesIPv6 && !c.usesOVN() {
+		return
+	}
+	if !usesIPv6 {
+		needer = "OVN-Kubernetes"
+	}
+	for _, m := range c.writtenMachineConfigs() {
 		for i, item := range m.Get("spec", "kernelArguments").AsList() {
-			keys := []string{"spec", "kernelArguments", strconv.Itoa(i)}
-			switch {
-			case !slices.Contains(strings.Fields(item.Text), noIPv6):
-			case usesIPv6:
-				m.add(c, keys, takesItOut, "the machine network")
-			case c.usesOVN():
-				m.add(c, keys, takesItOut, "OVN-Kubernetes").errorIf(false)
+			if disables(item.Text) {
+				m.add(c, []string{"spec", "kernelArguments", strconv.Itoa(i)}, takesItOut, needer).errorIf(usesIPv6)
 			}
 		}
 	}
+	for at, arguments := range c.nodeArguments() {
+		if i := slices.IndexFunc(arguments, disables); i >= 0 {
+			c.add(at.Key("nodeKernelArguments").Index(i), takesItOut, needer).errorIf(usesIPv6)
+		}
+	}
+}
+
+// nodeArguments returns an inventory's lists by what holds them. The MachineConfig made from them does not tell them apart.
+func (c *cluster) nodeArguments() map[report.Path][]string {
+	inv := c.src.Inventory
+	if inv == nil {
+		return nil
+	}
+	lists := map[report.Path][]string{inventory.Path: inv.NodeKernelArguments}
+	for _, group := range inv.Groups {
+		lists[inventory.Path.Key("groups", group.Name)] = group.Value.NodeKernelArguments
+	}
+	for i, h := range inv.Hosts {
+		lists[inventory.Path.Key("hosts").Index(i)] = h.NodeKernelArguments
+	}
+	return lists
 }
 
 func checkMirrorPolicies(c *cluster) {

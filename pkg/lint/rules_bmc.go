@@ -26,7 +26,7 @@ var bmcRules = []rule{
 	},
 	{
 		id: "bmc-login-unusable", severity: warn, needs: []string{"bmc-address-invalid"},
-		summary:     "A BMC that the cluster is told of has a username without a password, or the reverse. A password that is several lines or a JSON object or list is an error.",
+		summary:     "A BMC that the cluster is told of has a username without a password, or the reverse. A password that is several lines or a JSON object is an error.",
 		consequence: "The cluster cannot log in, so it never manages or fences the host. A whole file of secrets would be sent to the BMC.",
 		fix:         "Give both, for this host or for all.",
 		cluster:     checkBMCLogins,
@@ -52,10 +52,9 @@ var bmcRules = []rule{
 }
 
 func checkBMCLogins(c *cluster) {
-	const whole, fix = "this password is a whole file, a mapping or a list", "Name the one value: with sops, its key, as in key: bmc.password."
+	const whole, fix = "this password is a whole file or a mapping", "Name the one value: with sops, its key, as in key: bmc.password."
 	isWhole := func(password string) bool {
-		structured := strings.HasPrefix(password, `{"`) || strings.HasPrefix(password, `["`)
-		return strings.Contains(strings.TrimSpace(password), "\n") || structured && json.Valid([]byte(password))
+		return strings.Contains(strings.TrimSpace(password), "\n") || strings.HasPrefix(password, `{"`) && json.Valid([]byte(password))
 	}
 	said := map[string]bool{}
 	refuse := func(password string, at report.Path) {

@@ -90,7 +90,7 @@ var fileRules = []rule{
 		id: "setting-overruled", severity: warn,
 		summary:     "A key of an inventory, or a cell of a fleet, is for a field that an inherited installConfig sets too.",
 		consequence: "installConfig is applied last, so the cluster gets the shared value and not its own.",
-		fix:         "Set it under installConfig here too, or take it out of that one.",
+		fix:         "Take the field out of that installConfig, or override it in an installConfig of this cluster's.",
 	},
 	{
 		id: "system-reserved-inconsistent", severity: fatal,

@@ -65,6 +65,9 @@ func (w *waivers) review(complete bool) []report.Finding {
 			continue
 		case !slices.ContainsFunc(catalogue(), named):
 			f = waiver.At.Finding(ruleWaiverUnknown, warn, "there is no rule "+words.Quote(waiver.Rule), report.SuggestRule(waiver.Rule, catalogue()))
+		// A group without hosts may be for another cluster.
+		case waiver.Hosts != nil && len(waiver.Hosts) == 0:
+			continue
 		// An anchor can repeat one waiver on several hosts.
 		case w.used[i] || waiver.Hosts != nil && usedAt[waiver.At] || !complete || waiver.Rule == ruleWaiverUnused || needsOtherRun(waiver.Rule):
 			continue

@@ -25,12 +25,15 @@ type Waiver struct {
 	Hosts []int
 	// FirstLine and LastLine bound it within At.File, unless they are 0.
 	FirstLine, LastLine int
+
+	// places are those of a group's keys for a whole role, whose findings are about no host.
+	places []report.Origin
 }
 
 func (s *Source) inventoryWaivers() {
-	add := func(rules []string, at report.Path, hosts []int) {
+	add := func(rules []string, at report.Path, hosts []int, places ...report.Origin) {
 		for i, rule := range rules {
-			s.Waivers = append(s.Waivers, Waiver{Rule: rule, At: s.Origins.Of(at.Key("ignore").Index(i)), Hosts: hosts})
+			s.Waivers = append(s.Waivers, Waiver{Rule: rule, At: s.Origins.Of(at.Key("ignore").Index(i)), Hosts: hosts, places: places})
 		}
 	}
 	add(s.Inventory.Ignore, inventory.Path, nil)
@@ -40,10 +43,26 @@ func (s *Source) inventoryWaivers() {
 		members[h.Group] = append(members[h.Group], i)
 	}
 	for _, group := range s.Inventory.Groups {
-		if len(members[group.Name]) > 0 {
-			add(group.Value.Ignore, inventory.Path.Key("groups", group.Name), members[group.Name])
+		// A nil list would stand for all hosts.
+		at, hosts := inventory.Path.Key("groups", group.Name), append([]int{}, members[group.Name]...)
+		if len(group.Value.Ignore) > 0 {
+			add(group.Value.Ignore, at, hosts, s.roleKeys(at, len(group.Value.NodeKernelArguments))...)
 		}
 	}
+}
+
+// roleKeys returns where a group, which has so many arguments, sets something for a whole role.
+func (s *Source) roleKeys(group report.Path, arguments int) (places []report.Origin) {
+	paths := []report.Path{group.Key("diskEncryption"), group.Key("nodeKernelArguments")}
+	for i := range arguments {
+		paths = append(paths, group.Key("nodeKernelArguments").Index(i))
+	}
+	for _, p := range paths {
+		if at := s.Origins.Of(p); at.Exact {
+			places = append(places, at)
+		}
+	}
+	return places
 }
 
 // Every id has a dash, so a reason can follow the ids.
@@ -112,6 +131,9 @@ func (w Waiver) Covers(f report.Finding, p report.Path) bool {
 	}
 	if w.FirstLine != 0 {
 		return f.File == w.At.File && f.Line >= w.FirstLine && f.Line <= w.LastLine
+	}
+	if slices.ContainsFunc(w.places, func(at report.Origin) bool { return at.File == f.File && at.Line == f.Line && at.Column == f.Column }) {
+		return true
 	}
 	index, _, _ := strings.Cut(strings.TrimPrefix(string(p), string(config.HostsPath)+"/"), "/")
 	host, err := strconv.Atoi(index)

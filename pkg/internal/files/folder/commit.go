@@ -69,9 +69,6 @@ func (f *Folder) Commit(ctx context.Context, slot Slot, r *Record, checksums boo
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	if err := extendIgnore(f.dir, strings.Split(strings.TrimSpace(ignoreRules), "\n")); err != nil {
-		return "", err
-	}
 	if err := f.atomically(r, func() error { return f.apply(plan) }); err != nil {
 		return "", err
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -61,6 +62,9 @@ func Open(ctx context.Context, dir string, waiting func()) (_ *Folder, err error
 		if f.records[slot], err = ReadRecord(dir, slot); err != nil {
 			return nil, err
 		}
+	}
+	if err := extendIgnore(f.dir, strings.Split(strings.TrimSpace(ignoreRules), "\n")); err != nil {
+		return nil, err
 	}
 	if err := os.MkdirAll(f.path(stagingDir), 0o700); err != nil {
 		return nil, err
