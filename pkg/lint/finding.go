@@ -68,10 +68,7 @@ func (f *finding) explaining(paths ...report.Path) *finding {
 	return f
 }
 
-func (f *finding) onlyAtInstall() *finding {
-	f.ofInstall = true
-	return f
-}
+func (f *finding) onlyAtInstall() { f.ofInstall = true }
 
 // commit turns the running rule's findings into the report's, and returns the fields that they show to be faulty.
 func (r *run) commit() *report.Faults {
