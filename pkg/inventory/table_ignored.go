@@ -32,8 +32,9 @@ func (t *hostTable) warnOfIgnored(rows []tableRow) {
 		message := fmt.Sprintf("the column %s (%s) is ignored", words.Quote(c.header), t.header.Name(i))
 		what, target := c.likeness(rows)
 		fix := c.nearMiss()
+		differs := func(cell string) bool { return !strings.EqualFold(cell, c.cells[0]) }
 		switch inFleet := t.sheet != nil; {
-		case !inFleet && hostwords.Fold(c.header) == clusterColumn && !all(c.cells, func(cell string) bool { return cell == c.cells[0] }):
+		case !inFleet && hostwords.Fold(c.header) == clusterColumn && slices.ContainsFunc(c.cells, differs):
 			message += ", so all its rows become hosts of this one cluster"
 			fix = "For a cluster of each name, write fleet in place of hostsFile. To leave it out, " + t.mappingFix(c.header, string(leftOut)) + "."
 		case inFleet && len(c.cells) > 0 && hostwords.Fold(c.header) == "platform":

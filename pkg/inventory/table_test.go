@@ -74,6 +74,7 @@ var hostTables = []struct{ name, text, want string }{
 		"rows of two clusters", tableStart + "Cluster" + tableRow1 + "lab\nn,master,52:54:00:00:00:02,10.0.0.8,prod",
 		`hosts:1:5 warning table-column-unknown: the column "Cluster" (E1) is ignored, so all its rows become hosts of this one cluster`,
 	},
+	{"no cluster named", tableStart + "Cluster" + tableRow1, tableHost},
 	{"rows of one cluster", tableStart + "Cluster" + tableRow1 + "lab", tableHost},
 	{"a chassis serial", tableStart + "Serial number" + tableRow1, `hosts:1:5 warning table-column-unknown: the column "Serial number" (E1) is ignored`},
 	{"a column twice", tableStart + "MAC address" + tableRow1, `hosts:1:5 error inventory-invalid: the columns "mac" (C1) and "MAC address" (E1) mean the same`},

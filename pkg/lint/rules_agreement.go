@@ -145,7 +145,10 @@ func (c *cluster) nodeArguments() map[report.Path][]string {
 	}
 	lists := map[report.Path][]string{inventory.Path: inv.NodeKernelArguments}
 	for _, group := range inv.Groups {
-		lists[inventory.Path.Key("groups", group.Name)] = group.Value.NodeKernelArguments
+		// Without a role, a group's list reaches nodes only through its hosts.
+		if group.Value.Role != "" {
+			lists[inventory.Path.Key("groups", group.Name)] = group.Value.NodeKernelArguments
+		}
 	}
 	for i, h := range inv.Hosts {
 		lists[inventory.Path.Key("hosts").Index(i)] = h.NodeKernelArguments

@@ -68,13 +68,20 @@ func find(ctx context.Context, paths []string, stdin io.Reader) (all []target, s
 			all = append(all, target{path: p})
 		}
 		for _, files := range templates {
-			skipped = append(skipped, report.Origin{File: files[0]}.Finding(yamldoc.RuleTemplate, "", "this is "+howToLint(files), ""))
+			rule := yamldoc.RuleTemplate
+			if source.WhyPassedOver(files[0]) != "" {
+				rule = "file-unreadable"
+			}
+			skipped = append(skipped, report.Origin{File: files[0]}.Finding(rule, "", "this is "+howToLint(files), ""))
 		}
 	}
 	return distinct(all), skipped, nil
 }
 
 func howToLint(files []string) string {
+	if why := source.WhyPassedOver(files[0]); why != "" {
+		return why + ": name it, as in okdiso lint " + files[0]
+	}
 	if !slices.ContainsFunc(files, source.IsTemplate) {
 		return "a pair under other names: name it, as in okdiso lint " + strings.Join(files, " ")
 	}
@@ -83,6 +90,8 @@ func howToLint(files []string) string {
 
 // readPipes reads what can be read only once, as it may be half of a pair. It also returns the other paths.
 func readPipes(ctx context.Context, paths []string, stdin io.Reader) (piped []config.File, rest []string, err error) {
+	// Any other pipe is left for Load, which can take a fleet from it.
+	twoPipes := len(paths) == 2 && isPipe(paths[0]) && isPipe(paths[1])
 	seen := map[string]bool{}
 	for _, path := range paths {
 		if seen[path] {
@@ -90,10 +99,10 @@ func readPipes(ctx context.Context, paths []string, stdin io.Reader) (piped []co
 		}
 		seen[path] = true
 		var f config.File
-		switch info, statErr := os.Stat(path); {
+		switch {
 		case path == "-" && stdin != nil:
 			f, err = readPiped(ctx, source.Stdin, func() ([]byte, error) { return io.ReadAll(io.LimitReader(stdin, textfile.MaxSize+1)) })
-		case len(paths) == 2 && statErr == nil && info.Mode()&fs.ModeNamedPipe != 0:
+		case twoPipes:
 			f, err = readPiped(ctx, path, func() ([]byte, error) { return textfile.Read(path) })
 		default:
 			rest = append(rest, path)
@@ -105,6 +114,11 @@ func readPipes(ctx context.Context, paths []string, stdin io.Reader) (piped []co
 		piped = append(piped, f)
 	}
 	return piped, rest, nil
+}
+
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return path == "-" || err == nil && info.Mode()&fs.ModeNamedPipe != 0
 }
 
 // readPiped does not let a pipe that stays open hold up Ctrl-C.

@@ -19,8 +19,6 @@ var (
 	// An inventory may inherit its apiVersion. One that lacks or misspells it must not pass unseen either.
 	identityMark = lazy.Regexp(`(?m)^(baseDomain:|extends:\s*\S+\.ya?ml\b)`)
 	clusterMark  = lazy.Regexp(`(?m)^(hosts|hostsFile|fleet):`)
-	extendsMark  = lazy.Regexp(`(?m)^extends:\s*["']?([^\s"']+\.ya?ml)\b`)
-	nameMark     = lazy.Regexp(`(?m)^name:`)
 	// Under the usual name, okdiso's own keys will do, as the line with extends may be the broken one.
 	ownKeyMark = lazy.Regexp(`(?m)^hostsFile:|^fleet:.*\.(csv|tsv|xlsx)|[\s{](macs|rootDevice):`)
 )
@@ -32,7 +30,8 @@ func Find(path string) ([]string, error) {
 	return found, err
 }
 
-// Search is Find, and also returns the pairs that are templates or have other names: each one's install-config and any agent-config.
+// Search is Find, and also returns what it passed over that may be a cluster: the files of each pair that is a template or
+// has other names, and each file that WhyPassedOver explains.
 func Search(path string) (found []string, templates [][]string, err error) {
 	if !isDir(path) {
 		source, isPair, err := identify(path)
@@ -58,10 +57,16 @@ func Search(path string) (found []string, templates [][]string, err error) {
 				found = append(found, p)
 			} else if files := unreadPairAt(p); files != nil {
 				templates = append(templates, files)
+			} else if isBlankInventory(p) || config.IsManifest(p) && isVariant(p) {
+				templates = append(templates, []string{p})
 			}
-		case p != root && (strings.HasPrefix(d.Name(), ".") || d.Name() == "node_modules" || isBuilds(p, root)):
+		case p != root && (strings.HasPrefix(d.Name(), ".") || d.Name() == "node_modules"):
 			return fs.SkipDir
-		case p != root && isOutput(p) && durable.Exists(filepath.Join(p, exportRecord)):
+		case p != root && isOutput(p):
+			if own := sourceInOutput(p); own != "" {
+				templates = append(templates, []string{own})
+			}
+			return fs.SkipDir
 		case holdsPair(p):
 			found = append(found, pairPath(p))
 		}
@@ -127,44 +132,22 @@ func isOutput(dir string) bool {
 	return durable.Exists(filepath.Join(dir, "rendezvousIP")) && holdsPair(filepath.Join(dir, "config"))
 }
 
-// isBuilds holds for the folders that a build below root has written. A source may lie beside them.
-func isBuilds(dir, root string) bool {
-	parent := filepath.Dir(dir)
-	return slices.Contains([]string{"config", "history"}, filepath.Base(dir)) && parent != filepath.Clean(root) && isOutput(parent)
-}
-
 func isInventory(path string) bool {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
 	data, err := textfile.Read(path)
 	data = textfile.Normalize(data)
-	if err != nil || len(bytes.TrimSpace(data)) == 0 || bytes.IndexByte(data, 0) >= 0 {
+	if err != nil || bytes.IndexByte(data, 0) >= 0 {
 		// Load then says why it cannot be read, if the name suggests that it matters.
 		return filepath.Base(path) == InventoryFile
 	}
-	if holds(data) == (contents{install: true, agent: true}) {
+	if holds(data) == (contents{install: true, agent: true}) && filepath.Base(path) != InventoryFile {
 		return false
 	}
-	if nameMark().Match(data) && inheritsHosts(path, data) {
+	if base := inherited(path, data); base.hosts && !base.cluster && nameMark().Match(data) {
 		return true
 	}
 	identified := identityMark().Match(data) || filepath.Base(path) == InventoryFile && ownKeyMark().Match(data)
 	return inventoryMark().Match(data) || identified && clusterMark().Match(data)
-}
-
-// inheritsHosts follows extends to an inventory with hosts. It goes by marks, so that a mistake on the way hides no cluster.
-func inheritsHosts(path string, data []byte) bool {
-	const deepest = 16
-	ours, hosts := false, false
-	for range deepest {
-		base := extendsMark().FindSubmatch(data)
-		if base == nil {
-			break
-		}
-		path = textfile.Beside(path, string(base[1]))
-		data = textfile.Normalize(readRegular(path))
-		ours, hosts = ours || inventoryMark().Match(data), hosts || clusterMark().Match(data)
-	}
-	return ours && hosts
 }
