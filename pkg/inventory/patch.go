@@ -21,8 +21,8 @@ const patchAt = Path + "/installConfig"
 type Patch struct {
 	// filled is written with its references replaced by their values.
 	written, filled *yamldoc.Node
-	// files lists the inventory, then those that it extends.
-	files []string
+	// files lists the inventory, then those that it extends. It is a pointer so that a Patch stays comparable.
+	files *[]string
 }
 
 // MarshalJSON writes the patch as it was read.
@@ -52,7 +52,7 @@ func (p *Patch) overruled(n, was *yamldoc.Node, at report.Path, origins *report.
 	// Pools and machine networks only follow from keys that say much else.
 	derived := key.Within(Path.Key("hosts")) || key.Within(Path.Key("networks"))
 	// A fleet's table is not among the files, and so is the nearest.
-	nearer := slices.Index(p.files, own.File) < slices.Index(p.files, n.File.Name)
+	nearer := slices.Index(*p.files, own.File) < slices.Index(*p.files, n.File.Name)
 	sameText := func(a, b *yamldoc.Node) bool { return a.Kind == yamldoc.Scalar && a.Text == b.Text }
 	if !own.Exact || derived || !nearer || slices.EqualFunc(n.AsList(), was.AsList(), sameText) {
 		return nil
@@ -65,7 +65,7 @@ func (l *loader) decodePatch(d *yamldoc.Decoder, n *yamldoc.Node, v reflect.Valu
 	if !d.Expect(n, yamldoc.Map) {
 		n = &yamldoc.Node{Kind: yamldoc.Map}
 	}
-	v.Set(reflect.ValueOf(Patch{n, l.filledBelow(n, patchAt), l.files}))
+	v.Set(reflect.ValueOf(Patch{n, l.filledBelow(n, patchAt), new(l.files)}))
 }
 
 func (l *loader) filledBelow(n *yamldoc.Node, at report.Path) *yamldoc.Node {
