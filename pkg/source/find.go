@@ -50,10 +50,11 @@ func Search(path string) (found []string, templates [][]string, err error) {
 		case err != nil:
 			return err
 		case !d.IsDir():
-			if !mayDescribeCluster(p) {
+			// A pair is found by its folder.
+			if isPairFile(d.Name()) || !mayDescribeCluster(p) {
 				return nil
 			}
-			if config.IsManifest(p) && !isPairFile(d.Name()) && isInventory(p) {
+			if config.IsManifest(p) && isInventory(p) {
 				found = append(found, p)
 			} else if files := unreadPairAt(p); files != nil {
 				templates = append(templates, files)
@@ -95,7 +96,7 @@ func IsTemplate(path string) bool { return templateName().MatchString(path) }
 func unreadPairAt(path string) []string {
 	dir, name := filepath.Split(path)
 	ownInstall, ownAgent := filepath.Join(dir, config.InstallFile), filepath.Join(dir, config.AgentFile)
-	if !IsTemplate(path) && !config.IsManifest(path) || isPairFile(name) {
+	if !IsTemplate(path) && !config.IsManifest(path) {
 		return nil
 	}
 	_, has := peek(path)
@@ -142,6 +143,9 @@ func isInventory(path string) bool {
 		// Load then says why it cannot be read, if the name suggests that it matters.
 		return filepath.Base(path) == InventoryFile
 	}
+	if inventoryMark().Match(data) {
+		return true
+	}
 	if holds(data) == (contents{install: true, agent: true}) && filepath.Base(path) != InventoryFile {
 		return false
 	}
@@ -149,5 +153,5 @@ func isInventory(path string) bool {
 		return true
 	}
 	identified := identityMark().Match(data) || filepath.Base(path) == InventoryFile && ownKeyMark().Match(data)
-	return inventoryMark().Match(data) || identified && clusterMark().Match(data)
+	return identified && clusterMark().Match(data)
 }
