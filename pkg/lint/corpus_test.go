@@ -93,6 +93,14 @@ func TestCorpusPublished(t *testing.T) {
 	}
 }
 
+// One finding stands for both the /32 and the gateway that it puts off the link.
+func TestCorpusPrefixLengthNamesTheGateway(t *testing.T) {
+	r := lintPath(t, testenv.Corpus(t, "published", "sno-sriov", "install-config.yaml"), "")
+	if !strings.Contains(describe(r), "its gateway 192.168.101.1 is outside its subnet") {
+		t.Errorf("the gateway is not named:%s", describe(r))
+	}
+}
+
 func TestCorpusInstallerRefusals(t *testing.T) {
 	want := map[string]string{
 		"bad-boot-artifacts-url": "boot-artifacts-url-invalid", "bad-hosts-without-interfaces": "host-interfaces-missing",
