@@ -54,9 +54,11 @@ func (f *planFlags) runMany(cmd *cobra.Command, befores, afters []*plan.Side) er
 		clusters = append(clusters, c)
 		delete(old, name)
 	}
-	for _, side := range befores {
-		if name := side.Source.Name(); old[name] != nil && allNamed(sources) {
-			clusters = append(clusters, clusterPlan{Name: name, Status: "removed"})
+	if allNamed(sources) {
+		for _, side := range befores {
+			if name := side.Source.Name(); old[name] != nil {
+				clusters = append(clusters, clusterPlan{Name: name, Status: "removed"})
+			}
 		}
 	}
 	if err := f.printMany(cmd.OutOrStdout(), clusters); err != nil {

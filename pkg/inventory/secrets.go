@@ -206,7 +206,8 @@ func (l *loader) skipMissingSecrets(inv *Inventory) {
 	seen := map[report.Finding]bool{}
 	for _, s := range l.missing {
 		ofBMC := strings.HasSuffix(string(s.at), "/bmc/password") || strings.HasSuffix(string(s.at), "/bmc/ca")
-		if onlyToBoot := ofBMC && !needed[s.at] && !s.at.Within(patchAt) || s.at.Within(Path.Key("hypervisors")); onlyToBoot {
+		onlyToBoot := ofBMC && !needed[s.at] && !s.at.Within(patchAt) || s.at.Within(Path.Key("hypervisors"))
+		if onlyToBoot {
 			if s.failed {
 				optional = append(optional, s.finding)
 			}

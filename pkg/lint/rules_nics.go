@@ -191,7 +191,7 @@ func (h *host) eachMAC(visit func(text, mac string, at report.Path) *finding) {
 
 func checkSecondHostList(c *cluster) {
 	b := c.ic.Platform.Baremetal
-	if b == nil || len(c.Pair.Agent.Hosts) == 0 {
+	if b == nil || len(b.Hosts) == 0 || len(c.Pair.Agent.Hosts) == 0 {
 		return
 	}
 	byMAC := map[string]*host{}

@@ -60,7 +60,8 @@ func find(ctx context.Context, paths []string, stdin io.Reader) (all []target, s
 		case err != nil:
 			return nil, nil, err
 		case len(found) == 0 && len(templates) > 0:
-			return nil, nil, fmt.Errorf("%w. It has %s", &NoSourceError{path}, howToLint(templates[0]))
+			_, advice := howToLint(templates[0])
+			return nil, nil, fmt.Errorf("%w. It has %s", &NoSourceError{path}, advice)
 		case len(found) == 0:
 			return nil, nil, &NoSourceError{path}
 		}
@@ -68,24 +69,22 @@ func find(ctx context.Context, paths []string, stdin io.Reader) (all []target, s
 			all = append(all, target{path: p})
 		}
 		for _, files := range templates {
-			rule := yamldoc.RuleTemplate
-			if source.WhyPassedOver(files[0]) != "" {
-				rule = "file-unreadable"
-			}
-			skipped = append(skipped, report.Origin{File: files[0]}.Finding(rule, "", "this is "+howToLint(files), ""))
+			rule, advice := howToLint(files)
+			skipped = append(skipped, report.Origin{File: files[0]}.Finding(rule, "", "this is "+advice, ""))
 		}
 	}
 	return distinct(all), skipped, nil
 }
 
-func howToLint(files []string) string {
+// howToLint explains files that a search passed over, and names the rule that lists them.
+func howToLint(files []string) (rule, advice string) {
 	if why := source.WhyPassedOver(files[0]); why != "" {
-		return why + ": name it, as in okdiso lint " + files[0]
+		return "file-unreadable", why + ": name it, as in okdiso lint " + files[0]
 	}
 	if !slices.ContainsFunc(files, source.IsTemplate) {
-		return "a pair under other names: name it, as in okdiso lint " + strings.Join(files, " ")
+		return yamldoc.RuleTemplate, "a pair under other names: name it, as in okdiso lint " + strings.Join(files, " ")
 	}
-	return "a template: name it, as in okdiso lint --allow-placeholders " + strings.Join(files, " ") + ", or pipe what it renders to okdiso lint -"
+	return yamldoc.RuleTemplate, "a template: name it, as in okdiso lint --allow-placeholders " + strings.Join(files, " ") + ", or pipe what it renders to okdiso lint -"
 }
 
 // readPipes reads what can be read only once, as it may be half of a pair. It also returns the other paths.

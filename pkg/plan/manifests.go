@@ -45,8 +45,7 @@ func readManifests(files []config.File) map[string]manifest {
 		m.content += "\n"
 		for _, object := range objects {
 			m.content += nodeJSON(object)
-			kind := object.Get("kind")
-			m.other = m.other || kind == nil || !slices.Contains([]string{"MachineConfig", "KubeletConfig", "ContainerRuntimeConfig"}, kind.Text)
+			m.other = m.other || !slices.Contains([]string{"MachineConfig", "KubeletConfig", "ContainerRuntimeConfig"}, object.TextAt("kind"))
 			m.readLimits(object.Get("spec"))
 		}
 		all[f.Name] = m

@@ -2,7 +2,6 @@ package release
 
 import (
 	"archive/tar"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -171,18 +170,21 @@ func unpack(ctx context.Context, archive, file string) error {
 		return err
 	}
 	defer f.Close()
-	missing := errors.New("it holds no " + installerName)
+	found := false
 	err = registry.Unpack(durable.Reader(ctx, f), "gzip", func(header *tar.Header, member io.Reader) error {
 		switch {
-		case missing == nil || header.Typeflag != tar.TypeReg || path.Clean(header.Name) != installerName:
+		case found || header.Typeflag != tar.TypeReg || path.Clean(header.Name) != installerName:
 			return nil
 		case header.Size > maxDownload:
 			return fmt.Errorf("its %s is larger than %d GiB", installerName, maxDownload>>30)
 		}
-		missing = nil
+		found = true
 		return writeVerified(file, member, 0o755)
 	})
-	return cmp.Or(err, missing)
+	if err == nil && !found {
+		return errors.New("it holds no " + installerName)
+	}
+	return err
 }
 
 // BaseISO returns the path of the live ISO that the installer names for an

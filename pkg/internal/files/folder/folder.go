@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -63,7 +62,7 @@ func Open(ctx context.Context, dir string, waiting func()) (_ *Folder, err error
 			return nil, err
 		}
 	}
-	if err := extendIgnore(f.dir, strings.Split(strings.TrimSpace(ignoreRules), "\n")); err != nil {
+	if err := extendIgnore(f.dir, buildRules); err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(f.path(stagingDir), 0o700); err != nil {

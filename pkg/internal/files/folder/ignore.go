@@ -25,6 +25,8 @@ const ignoreRules = `# The media and credentials here give full control of the c
 /rendezvousIP
 `
 
+var buildRules = strings.Split(strings.TrimSpace(ignoreRules), "\n")
+
 // PairRules cover a rendered pair, and what openshift-install makes of it.
 var PairRules = []string{"/install-config.yaml", "/agent-config.yaml", "/openshift", "/auth", "/*.iso", "/.openshift_install*"}
 
@@ -43,9 +45,9 @@ func extendIgnore(dir string, rules []string) error {
 	path := filepath.Join(dir, ignoreName)
 	data, _ := textfile.Read(path) // one that cannot be read is not okdiso's
 	lines := strings.Split(string(data), "\n")
-	ours := slices.Concat(strings.Split(ignoreRules, "\n"), renderRules)
-	foreign := slices.ContainsFunc(lines, func(line string) bool { return !slices.Contains(ours, line) })
-	missing := NotIgnored(dir, rules)
+	ours := slices.Concat(buildRules, renderRules)
+	foreign := slices.ContainsFunc(lines, func(line string) bool { return line != "" && !slices.Contains(ours, line) })
+	missing := lacking(data, rules)
 	if foreign || !slices.Contains(lines, "/"+ignoreName) || len(missing) == 0 {
 		return nil
 	}
@@ -56,15 +58,19 @@ func extendIgnore(dir string, rules []string) error {
 // lacks, as when it is the user's own.
 func (f *Folder) MissingIgnoreRules() []string {
 	harmless := []string{"/" + ignoreName, "/" + checksumsName, "/rendezvousIP"}
-	rules := slices.DeleteFunc(strings.Split(ignoreRules, "\n"), func(rule string) bool {
+	rules := slices.DeleteFunc(slices.Clone(buildRules), func(rule string) bool {
 		return !strings.HasPrefix(rule, "/") || slices.Contains(harmless, rule)
 	})
 	return NotIgnored(f.path("."), rules)
 }
 
 // NotIgnored returns those of the rules that the .gitignore in dir lacks.
-func NotIgnored(dir string, rules []string) (missing []string) {
+func NotIgnored(dir string, rules []string) []string {
 	data, _ := textfile.Read(filepath.Join(dir, ignoreName)) // git takes no rules from such a file either
+	return lacking(data, rules)
+}
+
+func lacking(data []byte, rules []string) (missing []string) {
 	var have []string
 	for line := range strings.Lines(string(data)) {
 		have = append(have, strings.Trim(line, "/ \r\n"))
